@@ -1,0 +1,19 @@
+//! What does the model see? The rules that answer it, and a ledger that keeps the answer durable.
+//!
+//! Imports point one way: `node` → `calls` and `store` → the rules → `wire` → `json`.
+
+#![deny(unsafe_code)]
+
+pub mod archive;
+pub mod calls;
+pub mod digest;
+pub mod error;
+pub mod fold;
+pub mod json;
+#[cfg(feature = "node")]
+#[allow(unsafe_code)]
+mod node;
+pub mod projection;
+pub mod schema;
+pub mod transition;
+pub mod wire;

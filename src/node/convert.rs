@@ -1,0 +1,75 @@
+//! Moves strings, bytes and errors across Node-API.
+
+use napi::bindgen_prelude::{Array, BufferSlice, FromNapiValue, ToNapiValue, Uint8ArraySlice, Unknown};
+use napi::{Env, JsValue, Status, ValueType, check_status, sys};
+
+use crate::error::{Code, Error};
+use crate::json::spell;
+use crate::wire::{Attachment, Chunk};
+
+/// Copies a tape's long strings and byte arrays out of JavaScript.
+pub fn attachments(env: &Env, attached: &Array) -> napi::Result<Vec<Attachment>> {
+    let mut units = Vec::new();
+    (0..attached.len())
+        .map(|index| {
+            let value: Unknown = attached.get(index)?.ok_or_else(|| napi::Error::from_status(Status::InvalidArg))?;
+            if value.get_type()? != ValueType::String {
+                return Ok(Attachment::Bytes(Uint8ArraySlice::from_unknown(value)?.to_vec()));
+            }
+            read_utf16(env, value, &mut units)?;
+            let mut spelled = String::new();
+            spell::push_utf16(&mut spelled, &units);
+            Ok(Attachment::Text(spelled))
+        })
+        .collect()
+}
+
+/// UTF-16 is the only exact read: UTF-8 replaces a lone surrogate and Latin-1 truncates.
+fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Result<()> {
+    let mut length = 0;
+    units.clear();
+    // SAFETY: a null buffer asks for the length. The second call writes at most `length + 1` units, for which there
+    // is room, and reports how many it wrote before the terminator.
+    unsafe {
+        let read = sys::napi_get_value_string_utf16;
+        check_status!(read(env.raw(), string.raw(), std::ptr::null_mut(), 0, &mut length))?;
+        units.reserve(length + 1);
+        check_status!(read(env.raw(), string.raw(), units.as_mut_ptr(), length + 1, &mut length))?;
+        units.set_len(length);
+    }
+    Ok(())
+}
+
+/// What JavaScript gets back: `boolean`, `[tape, ascii, utf16]` or `[code, message]`.
+pub enum Answer {
+    Flag(bool),
+    Chunk(Chunk),
+}
+
+impl ToNapiValue for Answer {
+    unsafe fn to_napi_value(raw_env: sys::napi_env, answer: Self) -> napi::Result<sys::napi_value> {
+        let env = Env::from_raw(raw_env);
+        match answer {
+            // SAFETY: the caller vouches for the environment.
+            Self::Flag(flag) => unsafe { bool::to_napi_value(raw_env, flag) },
+            Self::Chunk(chunk) => {
+                let mut parts = env.create_array(3)?;
+                parts.set(0, BufferSlice::copy_from(&env, &chunk.tape)?)?;
+                parts.set(1, env.create_string_latin1(&chunk.ascii)?)?;
+                parts.set(2, env.create_string_utf16(&chunk.utf16)?)?;
+                Ok(parts.raw())
+            }
+        }
+    }
+}
+
+/// Throws `error` as its JavaScript class, and gives the status that tells napi so.
+pub fn throw(env: &Env, error: &Error) -> napi::Error {
+    let message = error.message.replace('\0', "\\u0000");
+    let thrown = match error.code {
+        Code::Type => env.throw_type_error(&message, None),
+        Code::Range => env.throw_range_error(&message, None),
+        code => env.throw_error(&message, Some(code.as_str())),
+    };
+    thrown.err().unwrap_or_else(|| napi::Error::from_status(Status::PendingException))
+}

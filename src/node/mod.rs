@@ -1,0 +1,32 @@
+//! The binding. It converts and delegates, and is the only code that names napi.
+
+mod convert;
+
+use napi::Env;
+use napi::bindgen_prelude::{Array, Uint16ArraySlice};
+use napi_derive::napi;
+
+use crate::calls::{self, Arguments};
+use crate::error::contain_panic;
+use crate::json::{Arena, Value};
+use crate::wire::{Reply, Tape};
+use convert::Answer;
+
+/// Runs the pure rule `name` on the first `length` words of a tape.
+#[napi(catch_unwind)]
+pub fn call(env: &Env, name: String, words: Uint16ArraySlice, length: u32, attached: Array) -> napi::Result<Answer> {
+    let attachments = convert::attachments(env, &attached)?;
+    let tape = Tape { words: &words[..length as usize], attachments: &attachments };
+    let answer = contain_panic(|| {
+        let arena = Arena::default();
+        Ok(match calls::call(&arena, &name, Arguments(&tape.read(&arena)?))? {
+            Value::Bool(flag) => Answer::Flag(flag),
+            value => {
+                let mut reply = Reply::default();
+                reply.push_sharing(value, &attachments)?;
+                Answer::Chunk(reply.finish())
+            }
+        })
+    });
+    answer.map_err(|error| convert::throw(env, &error))
+}
