@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { loadBinary } from './load.js';
 
 /** A piece of a reply: a tape of tags, the ASCII strings joined, and the other strings joined. */
 export type Chunk = readonly [tape: Uint8Array, ascii: string, utf16: string];
@@ -11,4 +11,4 @@ interface Native {
   call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | Chunk;
 }
 
-export const native: Native = require(join(__dirname, '../../ledgerfold.linux-x64-gnu.node'));
+export const native = loadBinary<Native>();
