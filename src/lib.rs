@@ -6,10 +6,13 @@
 
 pub mod archive;
 pub mod calls;
+pub mod checkpoint;
 pub mod digest;
 pub mod error;
 pub mod fold;
+pub mod invocation;
 pub mod json;
+pub mod maka;
 #[cfg(feature = "node")]
 #[allow(unsafe_code)]
 mod node;

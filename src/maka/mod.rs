@@ -1,0 +1,3 @@
+//! Records that only Maka's older databases hold.
+
+pub mod legacy_header;
