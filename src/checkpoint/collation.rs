@@ -2,7 +2,7 @@
 //!
 //! It is exact for printable ASCII. Beyond that it has ICU's structure (symbols, digits, then letters; accents and then
 //! case only break ties) and takes code point order within each group. Where that differs from ICU, a digest differs
-//! from Maka's, and the checkpoint is set aside rather than trusted.
+//! from Maka's, so a checkpoint that the one wrote is set aside by the other.
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
@@ -33,15 +33,22 @@ const ASCII_RANKS: [u8; 128] = {
 /// Ends a level, so that a proper prefix sorts first.
 const LEVEL_END: u32 = 0;
 const UNMARKED: u32 = 1;
+const VARIANT: u32 = 2;
+const CAPITAL: u32 = 3;
 
 /// A key whose order is the text's: the letters, then the accents, then the case.
 pub fn sort_key(text: &str) -> Vec<u32> {
     let mut levels = Levels::default();
     for character in text.chars().filter(|character| !is_ignored(*character)) {
-        decompose_compatible(character, |part| {
-            let case = UNMARKED + u32::from(part.is_uppercase());
+        let mut push = |part: char| {
+            let case = if part.is_uppercase() { CAPITAL } else { UNMARKED };
             part.to_lowercase().for_each(|lower| levels.push(lower, case));
-        });
+        };
+        match character {
+            // A letter in its own right, although Unicode decomposes it.
+            'й' | 'Й' => push(character),
+            _ => decompose_compatible(character, push),
+        }
     }
     [levels.letters, levels.accents, levels.cases].join(&LEVEL_END)
 }
@@ -58,6 +65,9 @@ impl Levels {
         if let Some(parts) = expansion(character) {
             return parts.chars().for_each(|part| self.push(part, case));
         }
+        if let Some(letter) = variant_of(character) {
+            return self.push(letter, VARIANT);
+        }
         if !character.is_ascii() && is_combining_mark(character) && !character.is_alphabetic() {
             let rank = ACCENT_ORDER.iter().position(|accent| *accent == character);
             self.accents.push(rank.map_or(character.into(), |rank| UNMARKED + 1 + rank as u32));
@@ -72,15 +82,23 @@ impl Levels {
 /// Letters that sort as others although Unicode does not decompose them.
 fn expansion(letter: char) -> Option<&'static str> {
     Some(match letter {
-        'ß' => "s\u{36F}s",
-        'æ' => "a\u{36F}e",
-        'œ' => "o\u{36F}e",
+        'ß' => "s\u{33F}s",
+        'æ' => "a\u{33F}e",
+        'œ' => "o\u{33F}e",
         'ø' => "o\u{338}",
         'đ' => "d\u{335}",
         'ł' => "l\u{335}",
-        'ς' => "σ",
         _ => return None,
     })
+}
+
+/// Final sigma sorts with sigma, and katakana with hiragana.
+fn variant_of(letter: char) -> Option<char> {
+    match letter {
+        'ς' => Some('σ'),
+        'ァ'..='ヶ' => char::from_u32(u32::from(letter) - u32::from('ァ') + u32::from('ぁ')),
+        _ => None,
+    }
 }
 
 fn primary_weight(character: char) -> u32 {
@@ -89,7 +107,14 @@ fn primary_weight(character: char) -> u32 {
         ..='\x7F' => return rank(character),
         _ if character.is_alphabetic() => 'z',
         _ if character.is_numeric() => '9',
-        _ => '~',
+        '‐'..='―' => '-',
+        '、' => ',',
+        '。' => '.',
+        '‘'..='‛' => '\'',
+        '“'..='‟' => '"',
+        '£' | '¥' | '₠'..='₿' => '$',
+        '\u{2600}'.. => '~',
+        _ => '^',
     };
     rank(follows) | u32::from(character)
 }

@@ -7,6 +7,8 @@ mod prefix;
 mod select;
 mod shape;
 mod source_digest;
+#[cfg(test)]
+mod tests;
 
 pub use block::block;
 pub use build::{Draft, build, rebuild};
