@@ -1,3 +1,4 @@
 export * from './invocation/index.js';
 export * from './maka/legacy-header.js';
+export * from './projection/index.js';
 export type * from './types.js';

@@ -1,16 +1,23 @@
 import { native } from './native.js';
 import { ReplyReader } from './reply.js';
-import { withTape } from './tape.js';
+import { type Scrutiny, type Tape, withTape } from './tape.js';
 
 /** Runs a pure rule of `src/calls/`. Where its result reuses a part of `args`, that part is the caller's own object. */
 export function call<Result>(name: string, ...args: unknown[]): Result {
-  return withTape(args, (tape) => {
-    const answer = native.call(name, tape.words, tape.length, tape.attachments);
-    if (typeof answer === 'boolean') return answer as Result;
-    const reader = new ReplyReader(false, tape);
-    reader.read(answer);
-    return reader.items[0] as Result;
-  });
+  return withTape(args, (tape) => run(name, tape));
+}
+
+/** {@link call} for a rule that takes a digest, which must refuse what JSON would silently drop. */
+export function callStrictly<Result>(scrutiny: Scrutiny, name: string, ...args: unknown[]): Result {
+  return withTape(args, (tape) => run(name, tape), scrutiny);
+}
+
+function run<Result>(name: string, tape: Tape): Result {
+  const answer = native.call(name, tape.words, tape.length, tape.attachments);
+  if (typeof answer === 'boolean') return answer as Result;
+  const reader = new ReplyReader(false, tape);
+  reader.read(answer);
+  return reader.items[0] as Result;
 }
 
 /** `JSON.parse` for stored records: the built-in can return a wrong key on Node 24, which would change a digest. */

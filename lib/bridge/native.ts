@@ -9,6 +9,7 @@ export type Attachment = string | Uint8Array;
 /** The exports of `src/node/`. */
 interface Native {
   call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | Chunk;
+  hashText(text: string): string;
 }
 
 export const native = loadBinary<Native>();

@@ -26,6 +26,16 @@ const enum Constant {
   Binary,
   Cycle,
   TooDeep,
+  Concealed,
+}
+
+/** How hard a walk looks for what JSON would silently drop. Each level costs more and includes the one before. */
+export const enum Scrutiny {
+  None,
+  /** An array's extra properties. */
+  Arrays,
+  /** Getters, symbol keys and keys that are not enumerable. */
+  Properties,
 }
 
 /** A head with this number is followed by the real one. */
@@ -62,10 +72,12 @@ export class Tape {
   private shapeCount = 0;
   /** Only in a second, careful walk: the containers that are open, or known to hold a cycle or too deep a value. */
   private unsound: Map<object, Constant> | undefined;
+  private scrutiny = Scrutiny.None;
   private faults = 0;
   private lastFault = Constant.Cycle;
 
-  write(values: readonly unknown[]): void {
+  write(values: readonly unknown[], scrutiny: Scrutiny): void {
+    this.scrutiny = scrutiny;
     try {
       for (const value of values) this.value(value, 0);
     } catch (error) {
@@ -158,10 +170,14 @@ export class Tape {
 
   private container(value: object, depth: number): void {
     const prototype: unknown = Object.getPrototypeOf(value);
-    if (Array.isArray(value)) {
+    if (this.scrutiny === Scrutiny.Properties && concealsProperty(value)) {
+      this.head(Tag.Constant, Constant.Concealed);
+    } else if (Array.isArray(value)) {
       const count = value.length;
+      const plain =
+        prototype === Array.prototype && (this.scrutiny === Scrutiny.None || Object.values(value).length <= count);
       this.origins.push(value);
-      this.head(prototype === Array.prototype ? Tag.Array : Tag.ExoticArray, count);
+      this.head(plain ? Tag.Array : Tag.ExoticArray, count);
       for (let index = 0; index < count; index++) this.value(value[index], depth + 1);
     } else if (prototype === Object.prototype || prototype === null) {
       this.members(Tag.Object, value, depth);
@@ -196,6 +212,14 @@ export class Tape {
   }
 }
 
+function concealsProperty(container: object): boolean {
+  return Reflect.ownKeys(container).some((key) => {
+    if (key === 'length' && Array.isArray(container)) return false;
+    const property = Object.getOwnPropertyDescriptor(container, key);
+    return typeof key === 'symbol' || !property?.enumerable || !('value' in property);
+  });
+}
+
 function constantOf(value: unknown): Constant {
   if (typeof value === 'boolean') return value ? Constant.True : Constant.False;
   if (value === null) return Constant.Null;
@@ -207,11 +231,15 @@ function constantOf(value: unknown): Constant {
 let idle: Tape | undefined;
 
 /** Lends `use` a tape that holds `values`. A getter that calls back into us meanwhile gets a tape of its own. */
-export function withTape<Result>(values: readonly unknown[], use: (tape: Tape) => Result): Result {
+export function withTape<Result>(
+  values: readonly unknown[],
+  use: (tape: Tape) => Result,
+  scrutiny = Scrutiny.None,
+): Result {
   const tape = idle ?? new Tape();
   idle = undefined;
   try {
-    tape.write(values);
+    tape.write(values, scrutiny);
     return use(tape);
   } finally {
     tape.clear();

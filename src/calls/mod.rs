@@ -1,6 +1,7 @@
 //! The pure rules by the names that `lib/` calls them: arguments in, one value out.
 
 mod invocation;
+mod projection;
 
 use crate::error::Result;
 use crate::json::{self, Arena, Value};
@@ -20,6 +21,6 @@ pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> R
     Ok(match name {
         "canonical" => Value::Utf8(arena.str(&json::canonical(first)?)),
         "parse" => json::parse(arena, arena.str(&first.as_text().unwrap_or_default().to_string_lossy()))?,
-        _ => invocation::call(arena, name, arguments)?,
+        _ => projection::call(arena, name, arguments)?,
     })
 }

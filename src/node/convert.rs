@@ -25,7 +25,7 @@ pub fn attachments(env: &Env, attached: &Array) -> napi::Result<Vec<Attachment>>
 }
 
 /// UTF-16 is the only exact read: UTF-8 replaces a lone surrogate and Latin-1 truncates.
-fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Result<()> {
+pub fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Result<()> {
     let mut length = 0;
     units.clear();
     // SAFETY: a null buffer asks for the length. The second call writes at most `length + 1` units, for which there

@@ -3,10 +3,11 @@
 mod convert;
 
 use napi::Env;
-use napi::bindgen_prelude::{Array, Uint16ArraySlice};
+use napi::bindgen_prelude::{Array, Uint16ArraySlice, Unknown};
 use napi_derive::napi;
 
 use crate::calls::{self, Arguments};
+use crate::digest::Digest;
 use crate::error::contain_panic;
 use crate::json::{Arena, Value};
 use crate::wire::{Reply, Tape};
@@ -29,4 +30,12 @@ pub fn call(env: &Env, name: String, words: Uint16ArraySlice, length: u32, attac
         })
     });
     answer.map_err(|error| convert::throw(env, &error))
+}
+
+/// The SHA-256 of a string's UTF-8, in hex. A tape would spell the string only to have it read back.
+#[napi(catch_unwind)]
+pub fn hash_text(env: &Env, text: Unknown) -> napi::Result<String> {
+    let mut units = Vec::new();
+    convert::read_utf16(env, text, &mut units)?;
+    Ok(Digest::of_units(&units).hex())
 }

@@ -24,7 +24,7 @@ mod tag {
     pub const SHAPE: u16 = 9;
 }
 
-const CONSTANTS: [Value<'static>; 10] = [
+const CONSTANTS: [Value<'static>; 11] = [
     Value::Undefined,
     Value::Null,
     Value::Bool(false),
@@ -35,6 +35,7 @@ const CONSTANTS: [Value<'static>; 10] = [
     Value::Foreign("binary data"),
     Value::Foreign("a cycle"),
     Value::Foreign(Tape::TOO_DEEP),
+    Value::Foreign("a getter, a symbol key or a key that is not enumerable"),
 ];
 
 /// What is too long to be worth copying word by word.

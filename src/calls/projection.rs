@@ -1,0 +1,183 @@
+//! The rules behind `lib/projection/`. A projection that is refused goes back as `null`.
+
+use super::Arguments;
+use crate::archive::stale::StalePolicy;
+use crate::archive::{self, address, placeholder};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::fold::{self, Call, Link, Target};
+use crate::json::{self, Arena, Value};
+use crate::projection::{self, Base, PROJECTION, encode};
+use crate::transition::{self, Draft, loader};
+use crate::{bail, error, object};
+
+pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> Result<Value<'a>> {
+    let [first, second, third] = [0, 1, 2].map(|index| arguments.at(index));
+    let session_id = second.as_text().unwrap_or_default();
+    Ok(match name {
+        "projectionConstants" => constants(arena),
+        "checkProjection" => projection::check(first).map(|()| true)?.into(),
+        "digest" => Digest::of_value(first)?.to_text(arena).into(),
+        "base" => base_for_caller(arena, projection::base(arena, first, session_id)?),
+        "encodeOutput" => detached(arena, encode::output(arena, first, session_id)),
+        "encodeDefaultOutput" => detached(arena, encode::default_output(arena, first, session_id)),
+        "encodePart" => encode::part(arena, first, session_id).unwrap_or(Value::Null),
+        "encodeParts" => detached(arena, encode::content(arena, first.items())),
+        "safeMediaType" => encode::safe_media_type(first).map_or(Value::Null, Value::from),
+
+        "buildTransition" => build_transition(arena, first)?,
+        "isTransition" => transition::check(first, session_id).is_ok().into(),
+        "checkTransition" => transition::check(first, session_id).map(|()| true)?.into(),
+        "loadTransitions" => {
+            let records = first.items().iter().map(|data| loader::Record::read(*data, session_id));
+            loader::load(arena, records).to_value(arena)
+        }
+        "fold" => try_array(arena, arguments.0, |target| walk(arena, target))?,
+
+        "artifactPlaceholder" => placeholder::over_artifact(arena, first)?,
+        "ledgerPlaceholder" => placeholder::in_ledger(arena, first)?,
+        "isPlaceholder" => placeholder::is_placeholder(first).into(),
+        "addressPlaceholder" => placeholder::with_address(arena, first)?,
+        "artifactId" => arena.spelled(&archive::artifact_id(arena, first)?).into(),
+        "address" => arena.spelled(&address::of(arena, first)?).into(),
+        "parseAddress" => first.as_text().and_then(|text| address::parse(arena, text)).unwrap_or(Value::Null),
+        "isLedgerIdentity" => address::LEDGER_IDENTITY.fits(first).into(),
+        "archiveSource" => {
+            arena.array([Value::from(Digest::of_value(first)?.to_text(arena)), PROJECTION.fits(first).into()])
+        }
+        "archiveTransition" => archive_transition(arena, first, second)?,
+        "protectedTurns" => {
+            let turn_ids = second.items().iter().map(|id| id.as_text().unwrap_or_default());
+            arena.array(turn_ids.clone().map(StalePolicy::read(first).protected_turns(turn_ids)))
+        }
+        "staleCandidates" => {
+            let Value::Number(chars_per_token) = second else { bail!(Type, "charsPerToken must be a number") };
+            let policy = StalePolicy::read(first);
+            try_array(arena, third.items(), |source| candidate(arena, &policy, chars_per_token, source))?
+        }
+        _ => super::invocation::call(arena, name, arguments)?,
+    })
+}
+
+fn try_array<'a>(
+    arena: &'a Arena,
+    items: &[Value<'a>],
+    answer: impl Fn(Value<'a>) -> Result<Value<'a>>,
+) -> Result<Value<'a>> {
+    Ok(arena.array(items.iter().copied().map(answer).collect::<Result<Vec<_>>>()?))
+}
+
+fn constants(arena: &Arena) -> Value<'_> {
+    object!(arena, {
+        "projectionVersion": projection::VERSION,
+        "maxBytes": projection::MAX_BYTES,
+        "maxParts": projection::MAX_PARTS,
+        "maxJsonDepth": projection::MAX_JSON_DEPTH,
+        "maxJsonNodes": projection::MAX_JSON_NODES,
+        "failure": projection::failure(arena),
+        "transitionVersion": transition::VERSION,
+        "transitionEventType": transition::EVENT_TYPE,
+        "targetPart": transition::PART,
+        "placeholderKind": placeholder::KIND,
+        "rewriteVersion": placeholder::ARTIFACT_VERSION,
+        "readInstructions": arena.text(placeholder::READ_INSTRUCTIONS),
+        "staleReason": placeholder::STALE_REASON,
+    })
+}
+
+/// A new projection whose JSON value the caller cannot change through what they passed.
+fn detached<'a>(arena: &'a Arena, encoded: Option<Value<'a>>) -> Value<'a> {
+    match encoded {
+        Some(projection) if projection.get("kind").is("json") => arena.deep_copy(projection),
+        other => other.unwrap_or(Value::Null),
+    }
+}
+
+fn base_for_caller<'a>(arena: &'a Arena, base: Base<'a>) -> Value<'a> {
+    match base {
+        Base::ProviderOwned => Value::Undefined,
+        Base::Stored(projection) => projection,
+        Base::Derived(projection) => detached(arena, Some(projection)),
+        Base::Failure => Value::Null,
+    }
+}
+
+/// A `source` is the fields of a tool result that decide its base, and its Session's id.
+fn base_of<'a>(arena: &'a Arena, source: Value<'a>) -> Result<Base<'a>> {
+    projection::base(arena, source, source.get("sessionId").as_text().unwrap_or_default())
+}
+
+fn build_transition<'a>(arena: &'a Arena, input: Value<'a>) -> Result<Value<'a>> {
+    let source = input.get("sourceProjection");
+    PROJECTION.check(source, "sourceProjection")?;
+    let draft = Draft {
+        session_id: input.get("sessionId"),
+        target: input.get("target"),
+        source_digest: Digest::of_value(source)?,
+        replacement: input.get("replacement"),
+        previous_id: input.get("previousTransitionId").as_text(),
+        created_at: input.get("now"),
+    };
+    transition::build(arena, &draft)
+}
+
+fn archive_transition<'a>(arena: &'a Arena, placeholder: Value<'a>, input: Value<'a>) -> Result<Value<'a>> {
+    let digest = input.get("sourceProjectionDigest").as_text().and_then(Digest::parse);
+    let digest = digest.ok_or_else(|| error!(Type, "sourceProjectionDigest must be a digest"))?;
+    let [session_id, previous_id, now] = ["sessionId", "previousTransitionId", "now"].map(|key| input.get(key));
+    archive::transition_to(arena, placeholder, session_id, digest, previous_id, now)
+}
+
+/// `[base, body, tokens, bytes]`, if the policy wants this result archived.
+fn candidate<'a>(arena: &'a Arena, policy: &StalePolicy, chars_per_token: f64, source: Value<'a>) -> Result<Value<'a>> {
+    let base = base_of(arena, source)?;
+    let Some(shown) = base.projection(arena) else { return Ok(Value::Undefined) };
+    let body = projection::body(arena, shown)?;
+    let tokens = projection::estimated_tokens(shown, &body, chars_per_token);
+    if !policy.wants(shown, tokens) {
+        return Ok(Value::Undefined);
+    }
+    Ok(arena.array([base_for_caller(arena, base), Value::Utf8(arena.str(&body)), tokens.into(), body.len().into()]))
+}
+
+/// A tool result whose digests are computed from the caller's values.
+struct Hashed<'a> {
+    base: Option<Value<'a>>,
+    call: Call<'a>,
+    transitions: &'a [Value<'a>],
+}
+
+impl Target for Hashed<'_> {
+    fn is_tool_result(&self) -> bool {
+        true
+    }
+
+    fn is_unreadable(&self) -> bool {
+        false
+    }
+
+    fn call(&self) -> Call<'_> {
+        self.call
+    }
+
+    fn base_digest(&mut self) -> Result<Option<Digest>> {
+        self.base.map(Digest::of_value).transpose()
+    }
+
+    fn replacement_digest(&mut self, link: usize) -> Result<Digest> {
+        Digest::of_value(self.transitions[link].get("replacement"))
+    }
+}
+
+/// The indexes of the transitions that apply to one tool result, root first; `null` if it has no base.
+fn walk<'a>(arena: &'a Arena, target: Value<'a>) -> Result<Value<'a>> {
+    let (source, transitions) = (target.get("source"), target.get("transitions").items());
+    let base @ Some(_) = base_of(arena, source)?.projection(arena) else { return Ok(Value::Null) };
+    let links: Vec<_> = transitions.iter().copied().map(Link::of).collect();
+    let applied = fold::fold_event(&mut Hashed { base, call: Call::of(target), transitions }, &links)?.applied;
+    // The last link's digest is never needed, but a replacement that has none must not be shown.
+    if let Some(&last) = applied.last() {
+        json::write(&mut 0, transitions[last].get("replacement"), json::KeyOrder::Canonical)?;
+    }
+    Ok(arena.array(applied))
+}
