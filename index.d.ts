@@ -553,32 +553,665 @@ declare function decodePersistedLegacyRunHeader(value: unknown): LegacyRunHeader
  */
 declare function invocationOpeningFromLegacyRunHeader(header: LegacyRunHeader): InvocationOpening;
 
+/** Projections, transitions and the parts of an event that the fold reads. */
+/** A value that JSON carries unchanged. */
+type JsonValue =
+  | null
+  | boolean
+  | number
+  | string
+  | JsonValue[]
+  | {
+      [key: string]: JsonValue;
+    };
+/** Names something that is stored in a Session. */
+type SessionRef =
+  | {
+      kind: 'session_context';
+      sessionId: string;
+      refId: string;
+    }
+  | {
+      kind: 'session_file';
+      sessionId: string;
+      relativePath: string;
+    };
+/** One part of a content projection: text, or an image that is stored elsewhere. */
+type DurableToolResultProjectionPart =
+  | {
+      kind: 'text';
+      text: string;
+    }
+  | {
+      kind: 'artifact';
+      mediaType: string;
+      ref: SessionRef;
+    };
+/** What stands in for a result that cannot be shown safely. */
+interface FailureProjection {
+  version: 1;
+  kind: 'failure';
+  reason: 'projection_failed';
+  message: string;
+}
+/** What the model sees of one tool result. */
+type DurableToolResultProjection =
+  | {
+      version: 1;
+      kind: 'text';
+      text: string;
+      isError?: true;
+    }
+  | {
+      version: 1;
+      kind: 'json';
+      value: JsonValue;
+      isError?: true;
+    }
+  | {
+      version: 1;
+      kind: 'content';
+      parts: DurableToolResultProjectionPart[];
+    }
+  | {
+      version: 1;
+      kind: 'execution_denied';
+      reason?: string;
+    }
+  | FailureProjection;
+/** A projection in the AI SDK's form of a tool output. */
+type ProjectedToolResultOutput =
+  | {
+      type: 'text';
+      value: string;
+    }
+  | {
+      type: 'error-text';
+      value: string;
+    }
+  | {
+      type: 'json';
+      value: JsonValue;
+    }
+  | {
+      type: 'error-json';
+      value: JsonValue;
+    }
+  | {
+      type: 'content';
+      value: {
+        type: 'text';
+        text: string;
+      }[];
+    }
+  | {
+      type: 'execution-denied';
+      reason?: string;
+    };
+/** One item of a content output. Types other than `text` and `file` give no part. */
+interface ToolResultOutputItem {
+  type: string;
+  text?: string;
+  mediaType?: string;
+  /** For a file: `{ref}` if it is stored in the Session, `{type: 'data', data}` if it is inline. */
+  data?: unknown;
+}
+/** A tool output in the AI SDK's form. */
+type ToolResultOutput =
+  | {
+      type: 'text' | 'error-text';
+      value: string;
+    }
+  | {
+      type: 'json' | 'error-json';
+      value: unknown;
+    }
+  | {
+      type: 'content';
+      value: readonly ToolResultOutputItem[];
+    }
+  | {
+      type: 'execution-denied';
+      reason?: string;
+    };
+/** An image that has a name but is not stored yet. */
+interface ArtifactPlan {
+  ref: Extract<
+    SessionRef,
+    {
+      kind: 'session_file';
+    }
+  >;
+  /** Stores the image. */
+  persist(): unknown;
+  /** Undoes this plan's own successful `persist`. */
+  retract?(): unknown;
+}
+/** Names an inline image without storing it. `bytes` is the planner's to keep. */
+type ArtifactPlanner = (image: { bytes: Uint8Array; mediaType: string }) => ArtifactPlan;
+/** The content of a tool result, as far as its projection depends on it. */
+interface ToolResultContent {
+  kind: 'function_response';
+  /** The id of the call that this answers. */
+  id: string;
+  name: string;
+  result: unknown;
+  isError?: boolean;
+  providerExecuted?: boolean;
+  providerOutput?: unknown;
+  /** Absent from events that are older than stored projections. */
+  modelProjection?: unknown;
+}
+/** The least that the fold needs of a host's own event type. */
+interface FoldableEvent {
+  id: string;
+  sessionId: string;
+  turnId: string;
+  partial?: boolean;
+  modelVisibility?: string;
+  content?: {
+    kind: string;
+  };
+}
+/** The tool result that a transition is for. */
+interface ModelProjectionTransitionTarget {
+  runtimeEventId: string;
+  part: 'tool_result';
+  toolCallId: string;
+  toolName: string;
+}
+/** A durable decision to show `replacement` in place of the projection with `sourceProjectionDigest`. */
+interface ModelProjectionTransition {
+  kind: 'maka.model_projection_transition';
+  /** Derived from every field but `createdAt`, so two writers of one decision write one transition. */
+  transitionId: string;
+  /** Unix milliseconds. It plays no part in the fold. */
+  createdAt: number;
+  version: 1;
+  sessionId: string;
+  target: ModelProjectionTransitionTarget;
+  sourceProjectionDigest: `sha256:${string}`;
+  replacement: DurableToolResultProjection;
+  /** The transition whose replacement this one replaces. */
+  previousTransitionId?: string;
+}
+/** A Session's transitions, and what could not be read. */
+interface LoadedTransitions {
+  transitions: ModelProjectionTransition[];
+  /** Keys `<runtimeEventId>::<part>` that an unreadable record names. Pass them to the fold, which withholds them. */
+  unreadableTargets: Set<string>;
+  /** Unreadable records that name no event. Above 0, any result may have been archived: do not replay the Session. */
+  unscopedUnreadable: number;
+}
+
+/** What the model sees in place of an archived body, and the address by which it asks for that body. */
+
+/** Why a result was archived. */
+type ArchivedToolResultReason =
+  | 'stale_tool_result_pruned_before_compact'
+  | 'active_current_turn_tool_result_pruned_before_next_step'
+  | 'tool_result_pruned';
+/** The later result that made an archived one needless. */
+interface ToolResultSupersession {
+  reason: 'exact_duplicate' | 'newer_read_covers_range' | 'newer_snapshot' | 'failure_resolved';
+  supersededByToolCallId: string;
+  /** Present exactly when the reason is `failure_resolved`. */
+  failureBodySha256?: string;
+}
+/** Finds a body that is stored as an artifact. */
+interface ArtifactArchiveIdentity {
+  artifactId: string;
+  bodySha256: string;
+  originalBytes: number;
+}
+/** Finds a body that is derived again from its event and that event's chain. */
+interface LedgerArchiveIdentity {
+  storage: 'ledger';
+  runtimeEventId: string;
+  toolCallId: string;
+  toolName: string;
+  sourceProjectionDigest: `sha256:${string}`;
+  previousTransitionId?: string;
+  bodySha256: string;
+  originalBytes: number;
+}
+/** What every placeholder says of the result that it replaces. */
+interface ArchivedToolResultFacts {
+  runtimeEventId: string;
+  toolCallId: string;
+  toolName: string;
+  originalEstimatedTokens: number;
+  reason: ArchivedToolResultReason;
+  supersession?: ToolResultSupersession;
+}
+interface PlaceholderFields extends ArchivedToolResultFacts {
+  kind: 'maka.archived_tool_result';
+  /** The body's address. Absent from the oldest stored placeholders, as is `readInstructions`. */
+  resourceRef?: string;
+  readInstructions?: string;
+}
+/** A placeholder that points at an artifact. */
+interface ArtifactArchivedToolResultPlaceholder extends PlaceholderFields, ArtifactArchiveIdentity {
+  rewriteVersion: 1;
+}
+/** A placeholder that needs nothing stored beside the ledger. */
+interface LedgerArchivedToolResultPlaceholder extends PlaceholderFields, LedgerArchiveIdentity {
+  rewriteVersion: 2;
+}
+/** Stands in for an archived body. */
+type ArchivedToolResultPlaceholder = ArtifactArchivedToolResultPlaceholder | LedgerArchivedToolResultPlaceholder;
+type Addressed<Placeholder> = Placeholder & {
+  resourceRef: string;
+  readInstructions: string;
+};
+/** A placeholder for a body that is stored as an artifact. The input is not validated. */
+declare function buildArchivedToolResultPlaceholder(
+  input: ArchivedToolResultFacts & ArtifactArchiveIdentity,
+): Addressed<ArtifactArchivedToolResultPlaceholder>;
+/**
+ * A placeholder for a body that stays in the ledger.
+ *
+ * @throws TypeError unless `input` is a ledger identity.
+ */
+declare function buildLedgerArchivedToolResultPlaceholder(
+  input: ArchivedToolResultFacts & LedgerArchiveIdentity,
+): Addressed<LedgerArchivedToolResultPlaceholder>;
+/** Whether `value` is a well-formed placeholder of either version. */
+declare function isArchivedToolResultPlaceholder(value: unknown): value is ArchivedToolResultPlaceholder;
+/** A copy of a placeholder with its address and read instructions. Anything else is returned as it is. */
+declare function withToolResultArchiveResourceRef<Value>(value: Value): Value;
+/** The json projection that holds this very placeholder. */
+declare function archivedToolResultProjection(placeholder: ArchivedToolResultPlaceholder): DurableToolResultProjection;
+/** The id under which a body is archived as an artifact, whoever archives it. */
+declare function stableToolResultArchiveArtifactId(input: {
+  sessionId: string;
+  runtimeEventId: string;
+  toolCallId: string;
+  toolName: string;
+  bodySha256: string;
+  rewriteVersion: number;
+}): string;
+/**
+ * The `maka://` address of an archived body.
+ *
+ * @throws TypeError for a malformed ledger identity, or an artifact id with a lone surrogate.
+ */
+declare function buildToolResultArchiveResourceRef(identity: ArtifactArchiveIdentity | LedgerArchiveIdentity): string;
+/** The identity that an address names; `null` for any other text. */
+declare function parseToolResultArchiveResourceRef(
+  text: string,
+): ArtifactArchiveIdentity | LedgerArchiveIdentity | null;
+/** Whether `value` has every field of a ledger identity, well formed, and no `artifactId`. */
+declare function isLedgerArchiveIdentity(value: unknown): value is LedgerArchiveIdentity;
+
+/** The archive writer: stores a body, records the transition that hides it, and learns whether a rival won. */
+
+type Awaitable<Value> = Value | PromiseLike<Value>;
+/** A result to archive. A stale candidate is one. Its body and sizes are taken on trust. */
+interface ArchiveTransitionRequest extends ArchivedToolResultFacts {
+  turnId: string;
+  /** What the model sees now. */
+  sourceProjection: DurableToolResultProjection;
+  /** The body: `serializedToolResultProjection(sourceProjection)`. */
+  serializedResult: string;
+  originalBytes: number;
+  /** The transition that put `sourceProjection` in place, if one did. */
+  previousTransitionId?: string;
+  /** Handed to `archiveToolResult` unread. */
+  result?: unknown;
+}
+/** The body that `archiveToolResult` is asked to keep. */
+interface ToolResultArchiveInput {
+  sessionId: string;
+  runtimeEventId: string;
+  turnId: string;
+  toolCallId: string;
+  toolName: string;
+  result: unknown;
+  serializedResult: string;
+  bodySha256: string;
+  originalBytes: number;
+  originalEstimatedTokens: number;
+  rewriteVersion: 1;
+  reason: ArchivedToolResultReason;
+  sourceProjectionDigest: `sha256:${string}`;
+  previousTransitionId?: string;
+}
+/** Where a body is kept: in the ledger if `ledger` is true, else in the artifact `artifactId`. */
+interface ToolResultArchivePlace {
+  artifactId?: string;
+  ledger?: boolean;
+  /** For a ledger archive: records the transition in the writer's stead, and says whether it did. */
+  commitTransition?(
+    transition: ModelProjectionTransition,
+    record: (transition: ModelProjectionTransition) => Promise<void>,
+  ): Awaitable<boolean>;
+}
+/** The host's storage, as the writer uses it. */
+interface ArchiveTransitionServices {
+  sessionId: string;
+  /** Keeps the body. No answer means that it was not kept. */
+  archiveToolResult(input: ToolResultArchiveInput): Awaitable<ToolResultArchivePlace | undefined | void>;
+  /** Resolves once the transition is durable. */
+  recordTransition(transition: ModelProjectionTransition): Promise<void>;
+  /** Reads the Session's transitions again, so that the writer can report a rival that won. */
+  loadTransitions?(): Awaitable<{
+    transitions: readonly ModelProjectionTransition[];
+  }>;
+  /** Unix milliseconds. */
+  now(): number;
+}
+/** The placeholder to show, and the durable transition that says so. */
+interface ArchiveTransitionOutcome {
+  placeholder: ArchivedToolResultPlaceholder;
+  transition: ModelProjectionTransition;
+}
+/**
+ * Archives one tool result. If another writer's transition wins the fold, the answer is that writer's.
+ *
+ * It never rejects. `undefined` means that a step failed and the result is to be shown as it was.
+ */
+declare function archiveToolResultAsTransition(
+  services: ArchiveTransitionServices,
+  request: ArchiveTransitionRequest,
+): Promise<ArchiveTransitionOutcome | undefined>;
+
+/** Looks through folded events: for results worth archiving, and for archives still in use. */
+
+/** Which results of earlier Turns to archive. */
+interface StaleToolResultPrunePolicy {
+  enabled: boolean;
+  /** A result above this many tokens is archived, as is any that holds an image. Default 2,048. */
+  maxResultEstimatedTokens?: number;
+  /** How many of the latest Turns are left alone. Default 1. */
+  minRecentTurnsFull?: number;
+}
+/** A result that the policy wants archived, ready for `archiveToolResultAsTransition`. */
+interface StaleToolResultArchiveCandidate extends ArchiveTransitionRequest {
+  result: unknown;
+  rewriteVersion: 1;
+  reason: 'stale_tool_result_pruned_before_compact';
+}
+/**
+ * The visible tool results outside the latest Turns that cost more than the policy allows, in event order.
+ *
+ * @param events already folded, or archived results are offered again
+ * @param charsPerToken how many UTF-16 code units count as a token; at least 1 does
+ */
+declare function collectStaleToolResultArchiveCandidates<Event extends FoldableEvent>(
+  events: readonly Event[],
+  policy: StaleToolResultPrunePolicy | undefined,
+  charsPerToken: number,
+): StaleToolResultArchiveCandidate[];
+/**
+ * The artifacts that the placeholders in these folded events point at.
+ *
+ * Not enough to reclaim by: it leaves out the archive of a withheld result, and of every link in a chain but the last.
+ */
+declare function collectReachableArchiveArtifactIds<Event extends FoldableEvent>(events: readonly Event[]): Set<string>;
+
+/** The constants of the wire format. Rust holds them. */
+
+/** The `version` of every projection. */
+declare const DURABLE_TOOL_RESULT_PROJECTION_VERSION: 1;
+/** The most UTF-8 bytes that a projection's JSON may have: 16 MiB. */
+declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_BYTES: number;
+/** The most parts that a content projection may have: 64. */
+declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_PARTS: number;
+/** How deep a value may lie in a json projection: 32. */
+declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_DEPTH: number;
+/** The most values that a json projection may hold, containers included: 20,000. */
+declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_NODES: number;
+/** The one frozen projection that stands in for a result that cannot be shown safely. */
+declare const DURABLE_TOOL_RESULT_PROJECTION_FAILURE: Readonly<FailureProjection>;
+/** What the model reads in place of such a result. */
+declare const DURABLE_TOOL_RESULT_PROJECTION_FAILURE_MESSAGE: string;
+/** The `version` of every transition. */
+declare const MODEL_PROJECTION_TRANSITION_VERSION: 1;
+/** The `type` of the run event that records a transition. */
+declare const MODEL_PROJECTION_TRANSITION_EVENT_TYPE: 'model_projection_transition_recorded';
+/** The `kind` of every placeholder. */
+declare const ARCHIVED_TOOL_RESULT_PLACEHOLDER_KIND: 'maka.archived_tool_result';
+/** The `rewriteVersion` of a placeholder that points at an artifact. */
+declare const ARCHIVED_TOOL_RESULT_REWRITE_VERSION: 1;
+/** Tells the model how to read an archived body. */
+declare const TOOL_RESULT_ARCHIVE_READ_INSTRUCTIONS: string;
+
+/** Canonical JSON, and the digest that is taken over it. */
+
+/**
+ * `JSON.stringify` with sorted keys: array indexes first, by value, then the rest by UTF-16 code unit.
+ *
+ * @throws TypeError for anything that JSON would drop or change, and for nesting deeper than 512 levels.
+ */
+declare function stableJsonStringify(value: unknown): string;
+/**
+ * The SHA-256 of a projection's canonical JSON, by which a transition names it. The projection is not validated.
+ *
+ * @throws TypeError if it has no canonical JSON, as when a key holds `undefined`.
+ */
+declare function durableToolResultProjectionDigest(projection: DurableToolResultProjection): `sha256:${string}`;
+
+/** Making a projection of a new tool output. Whatever is refused becomes the failure projection. */
+
+/** The projection of an AI SDK tool output. It never throws, and shares no JSON value with `output`. */
+declare function encodeDurableToolResultOutput(
+  output: ToolResultOutput,
+  sessionId: string,
+): DurableToolResultProjection;
+/** The projection of whatever a tool returned: text for a string, an image for a stored one, else JSON. It never throws. */
+declare function encodeDefaultDurableToolResultOutput(result: unknown, sessionId: string): DurableToolResultProjection;
+/**
+ * {@link encodeDurableToolResultOutput}, storing inline images of up to 5 MiB through `planner`: all of them or none.
+ * It returns a promise only if there is an image to store.
+ */
+declare function encodeDurableToolResultOutputWithArtifacts(
+  output: ToolResultOutput,
+  sessionId: string,
+  planner: ArtifactPlanner | undefined,
+): DurableToolResultProjection | Promise<DurableToolResultProjection>;
+
+/** The fold: events and transitions in, what the model sees out. */
+
+/** What the model sees, and why. */
+interface EffectiveModelProjections<Event> {
+  /** The events in order. One that no transition changes is the very object that was passed. */
+  events: Event[];
+  /** In event order, each chain from its root. */
+  applied: ModelProjectionTransition[];
+  /** Losing rivals, duplicates and misses, in event order. A transition whose event is absent is in neither list. */
+  rejected: ModelProjectionTransition[];
+  unreadableTargets: Set<string>;
+}
+/**
+ * Applies each tool result's chain of transitions. The events do not depend on the order of `transitions` or on
+ * repeats in it, and no argument is changed.
+ *
+ * @param unreadableTargets from the loader. These results are shown as the failure projection, since they may be archived.
+ * @throws TypeError if a targeted projection or an applied replacement has no canonical JSON.
+ */
+declare function reduceEffectiveModelProjections<Event extends FoldableEvent>(
+  events: readonly Event[],
+  transitions: readonly ModelProjectionTransition[],
+  unreadableTargets?: ReadonlySet<string>,
+): EffectiveModelProjections<Event>;
+
+/** Reading a projection: from a tool result, and into the forms that models and archives take. */
+
+/**
+ * Checks that `value` is a projection within the limits, and returns that very object.
+ *
+ * @throws TypeError naming the field that does not fit.
+ */
+declare function decodeDurableToolResultProjection(value: unknown): DurableToolResultProjection;
+/**
+ * The projection that a tool result starts from: its own `modelProjection`, or one derived from `result` if it has none.
+ * A malformed one gives the failure projection, and a result that the provider replays itself gives `undefined`.
+ */
+declare function compatibilityToolResultProjection(
+  content: ToolResultContent,
+  sessionId: string,
+): DurableToolResultProjection | undefined;
+/** {@link compatibilityToolResultProjection} of an event; `undefined` unless it is a tool result. */
+declare function baseToolResultProjection<Event extends FoldableEvent>(
+  event: Event,
+): DurableToolResultProjection | undefined;
+/** A projection as an AI SDK tool output. An image becomes a line of text that names it. */
+declare function durableProjectionToToolResultOutput(
+  projection: DurableToolResultProjection,
+): ProjectedToolResultOutput;
+/** The body that is archived in a projection's place: the JSON of what the model saw, its keys unsorted. */
+declare function serializedToolResultProjection(projection: DurableToolResultProjection): string;
+/** The id of each image in a projection, in order. */
+declare function projectionArtifactMedia(projection: DurableToolResultProjection): {
+  label: string;
+}[];
+
+/** Building, checking and loading transitions. */
+
+/** The decision that a transition records. */
+interface ModelProjectionTransitionInput {
+  sessionId: string;
+  target: ModelProjectionTransitionTarget;
+  /** What the model sees now. */
+  sourceProjection: DurableToolResultProjection;
+  /** What it sees from here on. */
+  replacement: DurableToolResultProjection;
+  /** The transition that put `sourceProjection` in place, if one did. */
+  previousTransitionId?: string;
+  /** Unix milliseconds. */
+  now: number;
+}
+/** A run event, as far as the loader reads it. */
+interface RunLedgerRow {
+  type: string;
+  data?: unknown;
+}
+/**
+ * A transition with its digest and id. It holds the very `target` and `replacement` that it was given.
+ *
+ * @throws TypeError naming the field that does not fit.
+ */
+declare function buildModelProjectionTransition(input: ModelProjectionTransitionInput): ModelProjectionTransition;
+/** Whether `value` is a well-formed transition of this Session. Its id is not recomputed. */
+declare function isModelProjectionTransition(value: unknown, sessionId: string): value is ModelProjectionTransition;
+/**
+ * Returns `value` itself if {@link isModelProjectionTransition} holds.
+ *
+ * @throws TypeError naming the field that does not fit.
+ */
+declare function decodeModelProjectionTransition(value: unknown, sessionId: string): ModelProjectionTransition;
+/** The transition that a run event records; `undefined` for another type of event or an unreadable one. */
+declare function decodeLedgerTransition<Row extends RunLedgerRow>(
+  row: Row,
+  sessionId: string,
+): ModelProjectionTransition | undefined;
+/** Reads these runs one after another and gathers their transitions, each id once. A failed read rejects. */
+declare function loadModelProjectionTransitionsFromRunLedger(
+  runStore: {
+    readEvents(sessionId: string, runId: string): PromiseLike<Iterable<RunLedgerRow>> | Iterable<RunLedgerRow>;
+  },
+  sessionId: string,
+  runIds: Iterable<string>,
+): Promise<LoadedTransitions>;
+/**
+ * The transition that continues a chain from this predecessor and digest, for this tool call.
+ * Among rivals the smallest id wins, so every reader chooses the same one.
+ */
+declare function nextInChain(
+  transitions: Iterable<ModelProjectionTransition>,
+  previousTransitionId: string | undefined,
+  digest: string,
+  toolCall: {
+    id: string;
+    name: string;
+  },
+): ModelProjectionTransition | undefined;
+
 export {
+  ARCHIVED_TOOL_RESULT_PLACEHOLDER_KIND,
+  ARCHIVED_TOOL_RESULT_REWRITE_VERSION,
+  DURABLE_TOOL_RESULT_PROJECTION_FAILURE,
+  DURABLE_TOOL_RESULT_PROJECTION_FAILURE_MESSAGE,
+  DURABLE_TOOL_RESULT_PROJECTION_MAX_BYTES,
+  DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_DEPTH,
+  DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_NODES,
+  DURABLE_TOOL_RESULT_PROJECTION_MAX_PARTS,
+  DURABLE_TOOL_RESULT_PROJECTION_VERSION,
   HISTORY_COMPACT_SOURCE_POLICY_VERSION,
+  MODEL_PROJECTION_TRANSITION_EVENT_TYPE,
+  MODEL_PROJECTION_TRANSITION_VERSION,
+  TOOL_RESULT_ARCHIVE_READ_INSTRUCTIONS,
   admitProviderReasoningReplayItems,
+  archiveToolResultAsTransition,
+  archivedToolResultProjection,
+  baseToolResultProjection,
+  buildArchivedToolResultPlaceholder,
   buildInvocationOpenedEvent,
+  buildLedgerArchivedToolResultPlaceholder,
+  buildModelProjectionTransition,
   buildSyntheticTerminalRuntimeEvent,
+  buildToolResultArchiveResourceRef,
   canReplaceHistoryCompactCheckpoint,
   canReplayHistoryCompactCheckpointForModel,
+  collectReachableArchiveArtifactIds,
+  collectStaleToolResultArchiveCandidates,
+  compatibilityToolResultProjection,
   compatibleProviderReasoningReplayEventIds,
   decodeAgentRunEvent,
+  decodeDurableToolResultProjection,
+  decodeLedgerTransition,
+  decodeModelProjectionTransition,
   decodePersistedLegacyRunHeader,
   decodeRuntimeInvocationOpened,
+  durableProjectionToToolResultOutput,
+  durableToolResultProjectionDigest,
+  encodeDefaultDurableToolResultOutput,
+  encodeDurableToolResultOutput,
+  encodeDurableToolResultOutputWithArtifacts,
   historyCompactSourceDigest,
   invocationOpeningFromLegacyRunHeader,
+  isArchivedToolResultPlaceholder,
+  isLedgerArchiveIdentity,
+  isModelProjectionTransition,
   isSessionInlineInvocation,
   isSupersededHistoryCompactCheckpoint,
   isTerminalRuntimeEvent,
+  loadModelProjectionTransitionsFromRunLedger,
   matchHistoryCompactCheckpointPrefix,
+  nextInChain,
+  parseToolResultArchiveResourceRef,
   projectHistoryCompactCheckpointReplay,
+  projectionArtifactMedia,
+  reduceEffectiveModelProjections,
   runtimeEventInvocationOpening,
   runtimeInvocationOutcome,
   runtimeInvocationsFromSessionEvents,
   selectRecoveredCheckpoint,
+  serializedToolResultProjection as serializeToolResultProjectionV1,
+  serializedToolResultProjection,
+  stableJsonStringify,
+  stableToolResultArchiveArtifactId,
   validateHistoryCompactCheckpointShape,
+  withToolResultArchiveResourceRef,
 };
 export type {
   AgentRunEvent,
+  ArchiveTransitionOutcome,
+  ArchiveTransitionRequest,
+  ArchiveTransitionServices,
+  ArchivedToolResultFacts,
+  ArchivedToolResultPlaceholder,
+  ArchivedToolResultReason,
+  ArtifactArchiveIdentity,
+  ArtifactArchivedToolResultPlaceholder,
+  ArtifactPlan,
+  ArtifactPlanner,
+  DurableToolResultProjection,
+  DurableToolResultProjectionPart,
+  EffectiveModelProjections,
+  FailureProjection,
+  FoldableEvent,
   HistoryCompactBlockEvent,
   HistoryCompactCheckpoint,
   HistoryCompactCheckpointBase,
@@ -597,17 +1230,35 @@ export type {
   InvocationRoot,
   InvocationRoute,
   InvocationSource,
+  JsonValue,
+  LedgerArchiveIdentity,
+  LedgerArchivedToolResultPlaceholder,
   LegacyClaimedContinuation,
   LegacyRunHeader,
+  LoadedTransitions,
+  ModelProjectionTransition,
+  ModelProjectionTransitionInput,
+  ModelProjectionTransitionTarget,
   OpeningOf,
+  ProjectedToolResultOutput,
   ProviderHistoryCompactCheckpoint,
   RoutedInvocation,
   RunIdentity,
+  RunLedgerRow,
   RuntimeEvent,
   RuntimeEventEnvelope,
   RuntimeEventStatus,
+  SessionRef,
+  StaleToolResultArchiveCandidate,
+  StaleToolResultPrunePolicy,
   SyntheticTerminalEvent,
   SyntheticTerminalInput,
   TerminalDetails,
   TextHistoryCompactCheckpoint,
+  ToolResultArchiveInput,
+  ToolResultArchivePlace,
+  ToolResultContent,
+  ToolResultOutput,
+  ToolResultOutputItem,
+  ToolResultSupersession,
 };
