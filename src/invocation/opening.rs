@@ -92,21 +92,28 @@ const HANDOFF: Rule = Closed(&[
 
 const SOURCE: Rule = Tagged("kind", &[("fresh", Closed(&[TAG])), ("continuation", CONTINUATION), ("handoff", HANDOFF)]);
 
-const LINEAGE: Rule = All(&[
-    Closed(&[
-        optional("parentRunId", Str),
-        optional("resumedFromRunId", Str),
-        optional("retriedFromRunId", Str),
-        optional("parentTurnId", Str),
-        optional("parentSessionId", Str),
-        optional("retriedFromTurnId", Str),
-        optional("regeneratedFromTurnId", Str),
-        optional("branchOfTurnId", Str),
-        optional("agentId", Str),
-        optional("agentName", Str),
-    ]),
-    Test(|lineage| !lineage.children().is_empty(), "absent or hold at least one key"),
-]);
+/// A closed object with these fields and the lineage fields.
+macro_rules! closed_with_lineage {
+    ($($field:expr),* $(,)?) => {
+        Closed(&[
+            $($field,)*
+            optional("parentRunId", Str),
+            optional("resumedFromRunId", Str),
+            optional("retriedFromRunId", Str),
+            optional("parentTurnId", Str),
+            optional("parentSessionId", Str),
+            optional("retriedFromTurnId", Str),
+            optional("regeneratedFromTurnId", Str),
+            optional("branchOfTurnId", Str),
+            optional("agentId", Str),
+            optional("agentName", Str),
+        ])
+    };
+}
+pub(crate) use closed_with_lineage;
+
+const LINEAGE: Rule =
+    All(&[closed_with_lineage![], Test(|lineage| !lineage.children().is_empty(), "absent or hold at least one key")]);
 
 pub(super) const OPENING: Rule = Closed(&[
     required("kind", OneOf(&[KIND])),

@@ -7,7 +7,7 @@ use crate::schema::Rule::{self, All, Closed, Int, NonEmpty, Num, OneOf, Str, Tes
 use crate::schema::{SAFE_INTEGER_MAX, optional, required};
 
 const HEADER: Rule = All(&[
-    Closed(&[
+    opening::closed_with_lineage![
         required("runId", Str),
         required("sessionId", Str),
         required("turnId", Str),
@@ -43,19 +43,9 @@ const HEADER: Rule = All(&[
         optional("agentGraphWakeId", Str),
         optional("agentGraphWakeAttemptId", Str),
         optional("rootExecutionKind", OneOf(&["context_compact"])),
-        // Source, which `check` looks into, and lineage.
+        // Source, which `check` looks into.
         optional("continuationSource", Rule::RECORD),
-        optional("parentRunId", Str),
-        optional("resumedFromRunId", Str),
-        optional("retriedFromRunId", Str),
-        optional("parentTurnId", Str),
-        optional("parentSessionId", Str),
-        optional("retriedFromTurnId", Str),
-        optional("regeneratedFromTurnId", Str),
-        optional("branchOfTurnId", Str),
-        optional("agentId", Str),
-        optional("agentName", Str),
-    ]),
+    ],
     Test(
         has_one_root_at_most,
         "rooted in at most one of scheduledTaskId, goalId, legacyAutomationId and agentGraphWakeId",
