@@ -13,7 +13,7 @@ pub mod fold;
 pub mod invocation;
 pub mod json;
 pub mod maka;
-#[cfg(feature = "node")]
+#[cfg(all(feature = "node", not(test)))]
 #[allow(unsafe_code)]
 mod node;
 pub mod projection;
