@@ -500,59 +500,6 @@ declare function admitProviderReasoningReplayItems<
  */
 declare function decodeAgentRunEvent(value: unknown): AgentRunEvent;
 
-/** Run headers, which Maka kept for each run before it had opening facts. */
-
-/** The second version of a header's `continuationSource`, which names the claim that it was made under. */
-interface LegacyClaimedContinuation extends InvocationBoundary {
-  protocol: 'continuation_source_v2';
-  claimId: string;
-  boundaryDigest: string;
-  sourcePrefixDigest: string;
-  replayManifestDigest: string;
-}
-/** A run's mutable summary in an older Maka database. */
-interface LegacyRunHeader extends InvocationLineage, Partial<InvocationConfiguration> {
-  runId: string;
-  sessionId: string;
-  turnId: string;
-  invocationId?: string;
-  status: 'created' | 'running' | 'waiting_for_user' | 'completed' | 'failed' | 'cancelled';
-  createdAt: number;
-  updatedAt: number;
-  completedAt?: number;
-  backendKind: InvocationBackendKind;
-  llmConnectionId?: string;
-  llmConnectionSlug: string;
-  modelId: string;
-  providerStateIdentity?: string;
-  cwd: string;
-  permissionMode: InvocationConfiguration['permissionMode'];
-  scheduledTaskId?: string;
-  goalId?: string;
-  legacyAutomationId?: string;
-  agentGraphWakeId?: string;
-  agentGraphWakeAttemptId?: string;
-  rootExecutionKind?: 'context_compact';
-  continuationSource?: InvocationBoundary | LegacyClaimedContinuation;
-  failureClass?: string;
-  failureMessage?: string;
-  abortSource?: string;
-  traceWriteError?: string;
-  runComposition?: object;
-}
-/**
- * Returns a stored header: `value` itself, or a shallow copy if it used an old spelling.
- *
- * @throws TypeError naming the first field that is wrong, missing or unknown
- */
-declare function decodePersistedLegacyRunHeader(value: unknown): LegacyRunHeader;
-/**
- * The opening fact that a decoded header implies. It is not validated: a header may hold empty ids that an opening may not.
- *
- * @throws TypeError if the header has an `agentGraphWakeId` for its root and no `agentGraphWakeAttemptId`
- */
-declare function invocationOpeningFromLegacyRunHeader(header: LegacyRunHeader): InvocationOpening;
-
 /** Projections, transitions and the parts of an event that the fold reads. */
 /** A value that JSON carries unchanged. */
 type JsonValue =
@@ -1128,6 +1075,565 @@ declare function nextInChain(
   },
 ): ModelProjectionTransition | undefined;
 
+/** Why a ledger call failed. Misuse is a `TypeError` or `RangeError` instead, and has no code. */
+type LedgerErrorCode =
+  | 'LEDGER_BUSY'
+  | 'LEDGER_CLOSED'
+  | 'LEDGER_FOREIGN_FILE'
+  | 'LEDGER_NEWER_FORMAT'
+  | 'LEDGER_CORRUPT'
+  | 'LEDGER_IO'
+  | 'LEDGER_NOT_FOUND'
+  | 'LEDGER_CONFLICT'
+  | 'LEDGER_TOO_LARGE'
+  | 'LEDGER_RUN_SEALED'
+  | 'LEDGER_UNREADABLE_RECORD'
+  | 'LEDGER_INTERNAL'
+  | 'ENOENT';
+/** Branch on `code`, never on the wording. */
+interface LedgerError extends Error {
+  code: LedgerErrorCode;
+  /** With `LEDGER_RUN_SEALED`. */
+  runId?: string;
+}
+/** A host's own error classes, for hosts that test with `instanceof`. Their instances get a `code` too. */
+interface HostErrors {
+  RunSealedError?: new (runId: string) => Error;
+  /** Wraps `LEDGER_IO` from an append, whose write may or may not have landed. */
+  DurableStoreWriteError?: new (
+    message: string,
+    cause: unknown,
+  ) => Error;
+}
+
+/** Options that are read in JavaScript. Rust checks the rest. */
+
+interface OpenOptions {
+  /** Whether to create a missing ledger. Its folder must exist. Default `true`. */
+  create?: boolean;
+  /** Default `false`. A write then fails with `LEDGER_IO`. */
+  readOnly?: boolean;
+  /** How long a call waits for another connection's lock before `LEDGER_BUSY`. Default 5000. */
+  busyTimeoutMs?: number;
+  /** Gives every time that the ledger mints, in Unix milliseconds. Default `Date.now`. */
+  now?: () => number;
+  errors?: HostErrors;
+}
+
+/** Archiving through a ledger: its own calls' options, and the services that Maka's writer and readers take. */
+
+interface DecisionOptions {
+  /** The invocation that decides, and in which the transition is recorded. */
+  runId: string;
+  /** Puts this much of the body (8,000 at most) in the placeholder as `preview`, and names the `read_archive` tool. */
+  previewChars?: number;
+}
+interface ArchiveOptions extends DecisionOptions {
+  runtimeEventId: string;
+  /** Default `stale_tool_result_pruned_before_compact`. */
+  reason?: ArchivedToolResultReason;
+}
+/** Archives large results and images of earlier Turns. */
+interface StalePruneOptions extends DecisionOptions {
+  mode: 'stale';
+  exceptTools?: readonly string[];
+  /** Default 2048. */
+  maxResultEstimatedTokens?: number;
+  /** How many of the latest Turns are left whole. Default 1. */
+  minRecentTurnsFull?: number;
+}
+/** Archives results of the deciding run's Turn that are large, or that a later step has superseded. */
+interface ActivePruneOptions extends DecisionOptions {
+  mode: 'active';
+  exceptTools?: readonly string[];
+  /** Default 2048. */
+  maxCurrentResultEstimatedTokens?: number;
+  /** Default 256. */
+  minSupersededResultEstimatedTokens?: number;
+  /** Does nothing until this many steps have results. Default 1. */
+  minStepNumber?: number;
+  /** Also archives results that the model has not yet seen. Default `false`. */
+  includeNewestStep?: boolean;
+}
+/** Archives large results of any Turn, but none with an image. Run before each step, it rewrites nothing that was sent. */
+interface OversizedPruneOptions extends DecisionOptions {
+  mode: 'oversized';
+  exceptTools?: readonly string[];
+  /** Default 2048. */
+  maxResultEstimatedTokens?: number;
+}
+type PruneOptions = StalePruneOptions | ActivePruneOptions | OversizedPruneOptions;
+interface Pruned {
+  /** Event ids, in history order. */
+  archived: string[];
+  /** Of the Session's whole effective history. */
+  tokensBefore: number;
+  tokensAfter: number;
+  /** Where a provider's prompt cache ends. Absent if nothing was archived. */
+  firstChangedEventId?: string;
+}
+/** Offsets and lengths are in UTF-16 code units. */
+interface ArchivePage {
+  text: string;
+  /** `null` at the end. */
+  nextOffset: number | null;
+  totalLength: number;
+}
+interface ArchiveMatch {
+  offset: number;
+  /** The match, with a little of what surrounds it. */
+  excerpt: string;
+}
+type RejectionReason =
+  | 'target_withheld'
+  | 'no_base_projection'
+  | 'tool_call_mismatch'
+  | 'predecessor_not_applied'
+  | 'lost_to_rival'
+  | 'source_digest_mismatch';
+interface Explanation {
+  /** What the model sees. Absent unless the event is a tool result that has a projection. */
+  projection?: DurableToolResultProjection;
+  withheld: boolean;
+  /** The chain's transition ids, root first. */
+  applied: string[];
+  rejected: {
+    transitionId: string;
+    reason: RejectionReason;
+  }[];
+}
+/** A placeholder or a parsed address, with the Session that may read it. */
+interface ArchiveReadInput {
+  sessionId: string;
+  bodySha256: string;
+  originalBytes: number;
+  maxBytes?: number;
+}
+type ArchiveReading =
+  | {
+      ok: true;
+      serializedResult: string;
+    }
+  | {
+      ok: false;
+      reason: 'not_found' | 'deleted' | 'too_large' | 'read_failed' | 'source_mismatch' | 'size_mismatch' | 'corrupt';
+    };
+/** Maka's `ToolResultArchiveServices`. */
+interface ArchiveServices {
+  /** Agrees to a ledger archive, or stores a legacy result as an artifact. `undefined` declines. */
+  archiveToolResult(input: ToolResultArchiveInput): Promise<
+    | {
+        ledger: true;
+      }
+    | {
+        artifactId: string;
+      }
+    | undefined
+  >;
+  readToolResultArchive<Input extends ArchiveReadInput>(input: Input): Promise<ArchiveReading>;
+  readArchivedToolResultResource<Input extends ArchiveReadInput>(input: Input): Promise<ArchiveReading>;
+}
+
+/** Artifacts: payloads that a Session's records point at. */
+
+type ArtifactKind = 'file' | 'diff' | 'html' | 'image' | 'pdf';
+interface ArtifactInput {
+  sessionId: string;
+  turnId: string;
+  name: string;
+  kind: ArtifactKind;
+  /** A string is stored as UTF-8. At most 512 MiB. */
+  content: string | Uint8Array;
+  /** Who made it. Only that source may delete it. */
+  source: string;
+  mimeType?: string;
+  summary?: string;
+  /** 1 to 128 of `A-Z a-z 0-9 _ -`, unique across Sessions. Default: a random UUID. */
+  id?: string;
+  /** Its `createdAt`. */
+  now?: number;
+}
+interface ArtifactRecord {
+  id: string;
+  sessionId: string;
+  turnId: string;
+  createdAt: number;
+  name: string;
+  kind: ArtifactKind;
+  /** Where Maka would keep the payload. A ledger keeps it inside its own file. */
+  relativePath: string;
+  sizeBytes: number;
+  mimeType?: string;
+  source?: string;
+  summary?: string;
+}
+interface CreatedArtifact {
+  record: ArtifactRecord;
+  /** No artifact had this id before. */
+  publishedByThisCall: boolean;
+}
+
+/** Assembles the effective history from the changes that Rust sends. */
+
+/** What the model sees of a Session. */
+interface EffectiveHistory<Event> {
+  events: Event[];
+  /** Transition ids, in event order. */
+  applied: string[];
+  rejected: string[];
+  /** The ids of events that are shown as a failure because a record that names them cannot be read. */
+  withheld: string[];
+}
+interface ModelContextOptions {
+  /** The model that will read the context. Reasoning is replayed only from runs that opened on this very route. */
+  route?: {
+    providerStateIdentity?: string;
+    modelId: string;
+  };
+  /** The current run, whose own reasoning is always replayed. */
+  runId?: string;
+}
+/** The events to build a prompt from. */
+interface ModelContext<Event> {
+  /** Under a checkpoint, the first is its summary. */
+  events: (Event | HistoryCompactBlockEvent)[];
+  /** At 4 characters a token, and 2,000 tokens an image. */
+  estimatedTokens: number;
+  checkpointId?: string;
+}
+/**
+ * A Session's effective history, kept current at the cost of what changed, in this process or any other.
+ * Its events are deeply frozen, and an earlier answer never changes. It holds no lock, and needs no closing.
+ */
+interface LedgerView<Event> {
+  /** Equals `readEffectiveHistory`. */
+  read(): Promise<EffectiveHistory<Event>>;
+  /** Equals `readModelContext`. */
+  modelContext(options?: ModelContextOptions): Promise<ModelContext<Event>>;
+}
+
+/** Beginning, ending and recovering invocations. */
+
+interface BeginInvocationOptions {
+  sessionId: string;
+  turnId: string;
+  opening: InvocationOpening;
+  /** Also the run's id. Default: a random UUID. */
+  invocationId?: string;
+}
+type Filled = 'id' | 'ts' | 'partial';
+/** An event without the fields that its invocation fills in. */
+type EventFields<Event extends RuntimeEventEnvelope> = Omit<Event, keyof RunIdentity | Filled> &
+  Partial<Pick<Event, Filled>>;
+/** An invocation whose opening is durable. */
+interface InvocationHandle<Event extends RuntimeEventEnvelope> extends Readonly<RunIdentity> {
+  /** Fills in the envelope, and resolves with the event once it is durable. Give an `id` and `ts` to make a retry safe. */
+  append(fields: EventFields<Event>): Promise<Event>;
+  /** Appends the terminal event. After it, every append fails with `LEDGER_RUN_SEALED`. */
+  end(status: InvocationOutcome, details?: TerminalDetails): Promise<SyntheticTerminalEvent>;
+}
+interface InvocationCursor {
+  openedAt: number;
+  invocationId: string;
+}
+interface InvocationPage<Event extends RuntimeEventEnvelope> {
+  invocations: InvocationRecord<Event>[];
+  /** `null` on the last page. */
+  nextCursor: InvocationCursor | null;
+}
+interface RecoveredInvocation<Event extends RuntimeEventEnvelope> extends InvocationRecord<Event> {
+  /** Whether this call ended it. */
+  recovered: boolean;
+}
+
+/** Long work is a sequence of bounded calls, so that other calls and other processes get their turn. */
+
+interface Progress {
+  /** In whatever the call counts: Sessions, rows or pages. */
+  done: number;
+  total: number;
+}
+interface LongCallOptions {
+  /** Stops the call between two steps. It rejects with the signal's reason, and what it finished stays. */
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+interface Rebuilt {
+  sessions: number;
+  invocations: number;
+}
+
+/** Records on their way into the ledger in bulk, and whole Sessions on their way out. */
+
+/** The opening of a run that Maka began before openings were events. */
+interface LegacyOpening extends Omit<InvocationRecord, 'terminalEvent'> {
+  /** The text of the run header that it was made from. */
+  header?: string;
+}
+interface IngestRecords<Event, RunEvent> {
+  /** Each run's in order. A stream's snapshot follows the event that it is anchored on. */
+  runtimeEvents?: readonly Event[];
+  runEvents?: readonly RunEvent[];
+  legacyOpenings?: readonly LegacyOpening[];
+  /** As `readArtifact` gives them. Without `bytes`, the record is kept and its payload reads as missing. */
+  artifacts?: readonly {
+    record: ArtifactRecord;
+    bytes?: Uint8Array;
+  }[];
+}
+/** RuntimeEvents and run events together. */
+interface Ingested {
+  added: number;
+  skipped: number;
+}
+interface SessionSummary {
+  sessionId: string;
+  runs: number;
+  /** Durable RuntimeEvents. */
+  events: number;
+  runEvents: number;
+  artifacts: number;
+}
+interface RunSummary {
+  runId: string;
+  /** Both absent if the run has only run events. */
+  invocationId?: string;
+  turnId?: string;
+  /** Whether it has an opening, and so is an invocation. */
+  opened: boolean;
+  ended: boolean;
+  /** Durable RuntimeEvents. */
+  events: number;
+  runEvents: number;
+  legacyOpening?: LegacyOpening;
+}
+
+/**
+ * A SQLite file of agent Sessions, which answers what the model sees of each.
+ *
+ * Calls take effect in order, on their arguments as they were when the call was made. A write's promise resolves only
+ * once it is durable. An unknown Session reads as an empty one.
+ */
+declare class Ledger<
+  Event extends RuntimeEventEnvelope = RuntimeEvent,
+  RunEvent extends AgentRunEvent = AgentRunEvent,
+> {
+  /** Every commit is durable, so Maka's `durable` option is ignored. */
+  readonly durability = 'canonical';
+  /** For Maka's `createToolResultArchiveCapability`. */
+  readonly archiveServices: ArchiveServices;
+  private readonly channel;
+  private constructor();
+  /** Opens the ledger at `path`, or a private one for `':memory:'`. Any other kind of file is refused unchanged. */
+  static open<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent extends AgentRunEvent = AgentRunEvent>(
+    path: string,
+    options?: OpenOptions,
+  ): Ledger<Event, RunEvent>;
+  /** Finishes the queued calls and releases the file. It may be repeated. Later calls fail with `LEDGER_CLOSED`. */
+  close(): void;
+  [Symbol.dispose](): void;
+  /** Appends an event or a stream's chunk. An equal event is absorbed; the same id with other content is a conflict. */
+  appendRuntimeEvent(
+    sessionId: string,
+    runId: string,
+    event: Event,
+    _options?: {
+      durable?: boolean;
+    },
+  ): Promise<void>;
+  /** Appends chunks of one stream, all or none. */
+  appendRuntimePartialBatch(sessionId: string, runId: string, events: readonly Event[]): Promise<void>;
+  /** Appends a terminal event unless it already ends the run. */
+  ensureTerminalRuntimeEventDurable(sessionId: string, runId: string, event: Event): Promise<void>;
+  /** A run's events as they were stored, archived bodies and unfinished streams included. Not for prompts. */
+  readRuntimeEvents(sessionId: string, runId: string): Promise<Event[]>;
+  /** `readRuntimeEvents` without the unfinished streams. */
+  readImmutableRuntimeEvents(sessionId: string, runId: string): Promise<Event[]>;
+  /** Every run's `readRuntimeEvents`, by time, then run id, then place in the run. */
+  readSessionRuntimeEvents(sessionId: string): Promise<Event[]>;
+  /** The Session's durable events in the order that they were appended, numbered from 1. */
+  readSessionRuntimeEventEntries(sessionId: string): Promise<
+    {
+      ordinal: number;
+      event: Event;
+    }[]
+  >;
+  /** Appends a run event, even after the run's end and even twice. Fails with `ENOENT` if the run never opened. */
+  appendEvent(sessionId: string, runId: string, event: RunEvent, _options?: object): Promise<void>;
+  /** A run's run events, in order. */
+  readEvents(sessionId: string, runId: string): Promise<RunEvent[]>;
+  /** Adds records in one transaction, even to runs that have ended. Those that are already stored are skipped. */
+  ingest(sessionId: string, batch: IngestRecords<Event, RunEvent>): Promise<Ingested>;
+  /** Commits an opening, timed after the Session's last one, and only then gives the handle to go on with. */
+  beginInvocation(options: BeginInvocationOptions): Promise<InvocationHandle<Event>>;
+  /** Oldest first; equal times by the bytes of the id. */
+  listSessionInvocations(sessionId: string): Promise<InvocationRecord<Event>[]>;
+  /** The oldest `limit` invocations, 1 to 256. */
+  listSessionInvocationsBounded(
+    sessionId: string,
+    limit: number,
+  ): Promise<{
+    invocations: InvocationRecord<Event>[];
+    truncated: boolean;
+  }>;
+  /** Newest first: `limit` invocations, 1 to 256, from strictly before the cursor. */
+  listSessionInvocationsPage(
+    sessionId: string,
+    options: {
+      limit: number;
+      before?: InvocationCursor;
+    },
+  ): Promise<InvocationPage<Event>>;
+  /** Fails with `LEDGER_NOT_FOUND` if there is none. */
+  readInvocation(sessionId: string, invocationId: string): Promise<InvocationRecord<Event>>;
+  /** The invocation that a run is, if the run opened. */
+  readRunInvocation(sessionId: string, runId: string): Promise<InvocationRecord<Event> | undefined>;
+  /** Every Session's invocations that have not ended, oldest first. Some may be running in another process. */
+  listOpenInvocations(): Promise<InvocationRecord<Event>[]>;
+  /**
+   * Answers an open invocation's unanswered tool calls with "outcome unknown" and ends it as failed, once however many
+   * callers race. One that has ended is left alone. Fails with `LEDGER_CONFLICT` if it has moved past `ifLastEventId`.
+   */
+  recoverInvocation(
+    sessionId: string,
+    invocationId: string,
+    options?: {
+      ifLastEventId?: string;
+    },
+  ): Promise<RecoveredInvocation<Event>>;
+  /** The fold over the Session's transcript, or one Turn of it. No archived body is read. Fresh and mutable. */
+  readEffectiveHistory(
+    sessionId: string,
+    options?: {
+      turnId?: string;
+    },
+  ): Promise<EffectiveHistory<Event>>;
+  /** The effective history under its latest checkpoint that still matches, less what this model must not see. */
+  readModelContext(sessionId: string, options?: ModelContextOptions): Promise<ModelContext<Event>>;
+  /** For reading a Session on every step. */
+  openView(sessionId: string): LedgerView<Event>;
+  /** What `loadModelProjectionTransitionsFromRunLedger` gives over all the Session's runs, reading nothing else. */
+  loadModelProjectionTransitions(sessionId: string): Promise<LoadedTransitions>;
+  /** What the model sees of one result, and what became of each transition that names it. */
+  explain(sessionId: string, runtimeEventId: string): Promise<Explanation>;
+  /**
+   * Records that `summary` stands for the history through that event, until a later transition changes any of it.
+   * A `RangeError` if that would part a tool call from its result.
+   */
+  recordCheckpoint(
+    sessionId: string,
+    options: {
+      runId: string;
+      throughEventId: string;
+      summary: string;
+    },
+  ): Promise<TextHistoryCompactCheckpoint>;
+  /**
+   * Replaces a tool result with a placeholder, or gives the one that already stands. `undefined` if the event is no
+   * tool result of this Session, cannot be addressed, or would not shrink.
+   */
+  archive(sessionId: string, options: ArchiveOptions): Promise<ArchiveTransitionOutcome | undefined>;
+  /** Archives every result that a policy picks, in one transaction. Withheld results are left alone. */
+  prune(sessionId: string, options: PruneOptions): Promise<Pruned>;
+  /** A page of an archived body, 4,000 code units by default. `ref` is its placeholder's `resourceRef`. */
+  readArchive(
+    sessionId: string,
+    ref: string,
+    options?: {
+      offset?: number;
+      limit?: number;
+    },
+  ): Promise<ArchivePage>;
+  /** The first places, 20 by default, where an archived body holds `text` as it is or as JSON spells it. */
+  searchArchive(
+    sessionId: string,
+    ref: string,
+    text: string,
+    options?: {
+      limit?: number;
+    },
+  ): Promise<ArchiveMatch[]>;
+  /** The `services` of `archiveToolResultAsTransition`, recording in the run `runId`. */
+  transitionServices(sessionId: string, runId: string): Required<ArchiveTransitionServices>;
+  /** Stores a payload. An id that is taken gives its record if all else is equal, and `LEDGER_CONFLICT` if not. */
+  createArtifact(input: ArtifactInput): Promise<CreatedArtifact>;
+  /** Fails with `LEDGER_NOT_FOUND` unless this Session has the artifact and its payload. */
+  readArtifact(
+    sessionId: string,
+    artifactId: string,
+  ): Promise<{
+    record: ArtifactRecord;
+    bytes: Uint8Array;
+  }>;
+  /** In the order that they were stored. */
+  listArtifacts(sessionId: string): Promise<ArtifactRecord[]>;
+  /** Fails with `LEDGER_NOT_FOUND` unless this Session has the artifact, from this source. */
+  deleteOwnedArtifact(sessionId: string, artifactId: string, source: string): Promise<void>;
+  /** By the bytes of the id. */
+  listSessions(): Promise<SessionSummary[]>;
+  /** The Session's invocations in listing order, then any runs that never opened. */
+  listRuns(sessionId: string): Promise<RunSummary[]>;
+  /** Removes a Session. Its copies stay whole. What only it held leaves the file at the next `reclaim`. */
+  purgeSession(sessionId: string): Promise<void>;
+  /** Derives every index again from the facts, for one Session or all, each atomically. */
+  rebuildInvocationIndex(options?: LongCallOptions): Promise<Rebuilt>;
+  rebuildInvocationIndex(sessionId: string | undefined, options?: LongCallOptions): Promise<Rebuilt>;
+}
+
+/** Run headers, which Maka kept for each run before it had opening facts. */
+
+/** The second version of a header's `continuationSource`, which names the claim that it was made under. */
+interface LegacyClaimedContinuation extends InvocationBoundary {
+  protocol: 'continuation_source_v2';
+  claimId: string;
+  boundaryDigest: string;
+  sourcePrefixDigest: string;
+  replayManifestDigest: string;
+}
+/** A run's mutable summary in an older Maka database. */
+interface LegacyRunHeader extends InvocationLineage, Partial<InvocationConfiguration> {
+  runId: string;
+  sessionId: string;
+  turnId: string;
+  invocationId?: string;
+  status: 'created' | 'running' | 'waiting_for_user' | 'completed' | 'failed' | 'cancelled';
+  createdAt: number;
+  updatedAt: number;
+  completedAt?: number;
+  backendKind: InvocationBackendKind;
+  llmConnectionId?: string;
+  llmConnectionSlug: string;
+  modelId: string;
+  providerStateIdentity?: string;
+  cwd: string;
+  permissionMode: InvocationConfiguration['permissionMode'];
+  scheduledTaskId?: string;
+  goalId?: string;
+  legacyAutomationId?: string;
+  agentGraphWakeId?: string;
+  agentGraphWakeAttemptId?: string;
+  rootExecutionKind?: 'context_compact';
+  continuationSource?: InvocationBoundary | LegacyClaimedContinuation;
+  failureClass?: string;
+  failureMessage?: string;
+  abortSource?: string;
+  traceWriteError?: string;
+  runComposition?: object;
+}
+/**
+ * Returns a stored header: `value` itself, or a shallow copy if it used an old spelling.
+ *
+ * @throws TypeError naming the first field that is wrong, missing or unknown
+ */
+declare function decodePersistedLegacyRunHeader(value: unknown): LegacyRunHeader;
+/**
+ * The opening fact that a decoded header implies. It is not validated: a header may hold empty ids that an opening may not.
+ *
+ * @throws TypeError if the header has an `agentGraphWakeId` for its root and no `agentGraphWakeAttemptId`
+ */
+declare function invocationOpeningFromLegacyRunHeader(header: LegacyRunHeader): InvocationOpening;
+
 export {
   ARCHIVED_TOOL_RESULT_PLACEHOLDER_KIND,
   ARCHIVED_TOOL_RESULT_REWRITE_VERSION,
@@ -1139,6 +1645,7 @@ export {
   DURABLE_TOOL_RESULT_PROJECTION_MAX_PARTS,
   DURABLE_TOOL_RESULT_PROJECTION_VERSION,
   HISTORY_COMPACT_SOURCE_POLICY_VERSION,
+  Ledger,
   MODEL_PROJECTION_TRANSITION_EVENT_TYPE,
   MODEL_PROJECTION_TRANSITION_VERSION,
   TOOL_RESULT_ARCHIVE_READ_INSTRUCTIONS,
@@ -1196,7 +1703,14 @@ export {
   withToolResultArchiveResourceRef,
 };
 export type {
+  ActivePruneOptions,
   AgentRunEvent,
+  ArchiveMatch,
+  ArchiveOptions,
+  ArchivePage,
+  ArchiveReadInput,
+  ArchiveReading,
+  ArchiveServices,
   ArchiveTransitionOutcome,
   ArchiveTransitionRequest,
   ArchiveTransitionServices,
@@ -1205,11 +1719,19 @@ export type {
   ArchivedToolResultReason,
   ArtifactArchiveIdentity,
   ArtifactArchivedToolResultPlaceholder,
+  ArtifactInput,
+  ArtifactKind,
   ArtifactPlan,
   ArtifactPlanner,
+  ArtifactRecord,
+  BeginInvocationOptions,
+  CreatedArtifact,
   DurableToolResultProjection,
   DurableToolResultProjectionPart,
+  EffectiveHistory,
   EffectiveModelProjections,
+  EventFields,
+  Explanation,
   FailureProjection,
   FoldableEvent,
   HistoryCompactBlockEvent,
@@ -1219,13 +1741,19 @@ export type {
   HistoryCompactCursor,
   HistoryCompactPrefixMatch,
   HistoryCompactSource,
+  HostErrors,
+  IngestRecords,
+  Ingested,
   InvocationBackendKind,
   InvocationBoundary,
   InvocationConfiguration,
+  InvocationCursor,
+  InvocationHandle,
   InvocationLineage,
   InvocationOpenedEvent,
   InvocationOpening,
   InvocationOutcome,
+  InvocationPage,
   InvocationRecord,
   InvocationRoot,
   InvocationRoute,
@@ -1233,22 +1761,40 @@ export type {
   JsonValue,
   LedgerArchiveIdentity,
   LedgerArchivedToolResultPlaceholder,
+  LedgerError,
+  LedgerErrorCode,
+  LedgerView,
   LegacyClaimedContinuation,
+  LegacyOpening,
   LegacyRunHeader,
   LoadedTransitions,
+  LongCallOptions,
+  ModelContext,
+  ModelContextOptions,
   ModelProjectionTransition,
   ModelProjectionTransitionInput,
   ModelProjectionTransitionTarget,
+  OpenOptions,
   OpeningOf,
+  OversizedPruneOptions,
+  Progress,
   ProjectedToolResultOutput,
   ProviderHistoryCompactCheckpoint,
+  PruneOptions,
+  Pruned,
+  Rebuilt,
+  RecoveredInvocation,
+  RejectionReason,
   RoutedInvocation,
   RunIdentity,
   RunLedgerRow,
+  RunSummary,
   RuntimeEvent,
   RuntimeEventEnvelope,
   RuntimeEventStatus,
   SessionRef,
+  SessionSummary,
+  StalePruneOptions,
   StaleToolResultArchiveCandidate,
   StaleToolResultPrunePolicy,
   SyntheticTerminalEvent,

@@ -7,6 +7,7 @@
 pub mod archive;
 pub mod calls;
 pub mod checkpoint;
+pub mod collation;
 pub mod digest;
 pub mod error;
 pub mod fold;
@@ -18,5 +19,6 @@ pub mod maka;
 mod node;
 pub mod projection;
 pub mod schema;
+pub mod store;
 pub mod transition;
 pub mod wire;

@@ -6,8 +6,24 @@ export type Chunk = readonly [tape: Uint8Array, ascii: string, utf16: string];
 /** What travels beside a tape because it is too long to copy word by word. */
 export type Attachment = string | Uint8Array;
 
+/** From a ledger's thread: a part of the oldest call's reply, or the last part or error of each of the oldest calls. */
+export type Message = [part: Chunk | undefined, ...answers: (Chunk | [code: string, message: string])[]];
+
+export interface NativeLedger {
+  submit(name: string, words: Uint16Array, length: number, attachments: Attachment[]): void;
+  setWaiting(isWaiting: boolean): void;
+  close(): void;
+}
+
 /** The exports of `src/node/`. */
 interface Native {
+  NativeLedger: new (
+    path: string,
+    create: boolean,
+    readOnly: boolean,
+    busyTimeoutMs: number,
+    onMessage: (message: Message) => void,
+  ) => NativeLedger;
   call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | Chunk;
   hashText(text: string): string;
 }

@@ -1,6 +1,8 @@
 //! Archiving a tool result: which to archive, what stands in its place, and the transition that says so.
 
+pub mod active;
 pub mod address;
+pub mod pages;
 pub mod placeholder;
 pub mod stale;
 

@@ -3,7 +3,6 @@
 use foldhash::HashSet;
 
 use crate::json::{Text, Value};
-use crate::projection;
 
 pub const RESULT_TOKENS_DEFAULT: f64 = 2048.0;
 
@@ -40,12 +39,8 @@ impl StalePolicy {
         move |id| protected.contains(&name(id))
     }
 
-    pub fn is_over_threshold(&self, tokens: f64) -> bool {
-        tokens > self.tokens_max
-    }
-
     /// An image always goes, however small its description.
-    pub fn wants(&self, projection: Value<'_>, tokens: f64) -> bool {
-        self.is_over_threshold(tokens) || projection::artifact_parts(projection).next().is_some()
+    pub fn wants(&self, has_image: bool, tokens: f64) -> bool {
+        has_image || tokens > self.tokens_max
     }
 }

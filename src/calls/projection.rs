@@ -134,7 +134,7 @@ fn candidate<'a>(arena: &'a Arena, policy: &StalePolicy, chars_per_token: f64, s
     let Some(shown) = base.projection(arena) else { return Ok(Value::Undefined) };
     let body = projection::body(arena, shown)?;
     let tokens = projection::estimated_tokens(shown, &body, chars_per_token);
-    if !policy.wants(shown, tokens) {
+    if !policy.wants(projection::artifact_parts(shown).next().is_some(), tokens) {
         return Ok(Value::Undefined);
     }
     Ok(arena.array([base_for_caller(arena, base), Value::Utf8(arena.str(&body)), tokens.into(), body.len().into()]))

@@ -2,7 +2,6 @@
 
 mod block;
 mod build;
-mod collation;
 mod prefix;
 mod select;
 mod shape;

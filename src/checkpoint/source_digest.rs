@@ -4,8 +4,8 @@
 
 use sha2::{Digest as _, Sha256};
 
-use super::collation;
 use crate::bail;
+use crate::collation;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::json::{self, KeyOrder, Object, Value};

@@ -59,6 +59,10 @@ impl Arena {
         Text::from_spelled(self.str(spelled))
     }
 
+    pub fn keep(&self, text: Text<'_>) -> Text<'_> {
+        self.spelled(text.spelled())
+    }
+
     /// Any UTF-8 text as a string.
     pub fn text(&self, text: &str) -> Text<'_> {
         self.spell(|spelled| spell::push_str(spelled, text))

@@ -76,7 +76,7 @@ pub fn write(sink: &mut impl Sink, value: Value<'_>, order: KeyOrder) -> Result<
     Ok(())
 }
 
-fn describe_refused(value: Value<'_>) -> &'static str {
+pub fn describe_refused(value: Value<'_>) -> &'static str {
     match value {
         Value::Undefined => "undefined",
         Value::Number(_) => "NaN or an infinity",

@@ -1,6 +1,7 @@
 //! The binding. It converts and delegates, and is the only code that names napi.
 
 mod convert;
+mod ledger;
 
 use napi::Env;
 use napi::bindgen_prelude::{Array, Uint16ArraySlice, Unknown};

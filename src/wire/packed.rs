@@ -170,6 +170,10 @@ impl<'p> Packed<'p> {
         if bytes.len().is_multiple_of(2) { Ok(Self { shapes, tape, ascii, utf16: bytes }) } else { Err(malformed()) }
     }
 
+    pub fn is_string(self) -> bool {
+        matches!(self.tape.first(), Some(&(tag::ASCII | tag::UTF16)))
+    }
+
     /// The value, with its slots filled from `slots` as far as they go.
     pub fn unpack<'a>(self, arena: &'a Arena, slots: &[Value<'a>]) -> Result<Value<'a>> {
         let (mut section, mut shapes) = (arena.bytes(self.shapes), Vec::new());

@@ -1,0 +1,31 @@
+export type {
+  ActivePruneOptions,
+  ArchiveMatch,
+  ArchiveOptions,
+  ArchivePage,
+  ArchiveReadInput,
+  ArchiveReading,
+  ArchiveServices,
+  Explanation,
+  OversizedPruneOptions,
+  Pruned,
+  PruneOptions,
+  RejectionReason,
+  StalePruneOptions,
+} from './archives.js';
+export type { ArtifactInput, ArtifactKind, ArtifactRecord, CreatedArtifact } from './artifacts.js';
+export type { HostErrors, LedgerError, LedgerErrorCode } from './errors.js';
+export type { EffectiveHistory, LedgerView, ModelContext, ModelContextOptions } from './history.js';
+export type {
+  BeginInvocationOptions,
+  EventFields,
+  InvocationCursor,
+  InvocationHandle,
+  InvocationPage,
+  RecoveredInvocation,
+} from './invocations.js';
+export { Ledger } from './ledger.js';
+export type { LongCallOptions, Progress } from './long-call.js';
+export type { OpenOptions } from './options.js';
+export type { Rebuilt } from './rebuild.js';
+export type { Ingested, IngestRecords, LegacyOpening, RunSummary, SessionSummary } from './records.js';

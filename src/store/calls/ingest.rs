@@ -1,0 +1,117 @@
+//! The one bulk way in. It is free of the seal, and skips what is already stored.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Call;
+use crate::error::Result;
+use crate::json::{Arena, Text, Value};
+use crate::object;
+use crate::schema::Rule::{self, Any, Closed, ListOf};
+use crate::schema::optional;
+use crate::store::writer::{self, Seal, Writer, admit};
+
+const LIST: Rule = ListOf(&Any);
+const BATCH: Rule = Closed(&[
+    optional("runtimeEvents", LIST),
+    optional("runEvents", LIST),
+    optional("legacyOpenings", LIST),
+    optional("artifacts", LIST),
+]);
+
+#[derive(Default)]
+struct Counts {
+    added: usize,
+    skipped: usize,
+}
+
+impl Counts {
+    fn note(&mut self, is_new: bool) {
+        *(if is_new { &mut self.added } else { &mut self.skipped }) += 1;
+    }
+}
+
+/// Takes the Session, the batch, the time, and the settings of `IngestMode` in `lib/ledger/ingest.ts`.
+pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    let (batch, now, mode) = (call.checked(1, "records", BATCH)?, call.now(2)?, call.at(3));
+    if mode.get("replace").is_true() {
+        writer::purge(call.database, call.session_id()?)?;
+    }
+    let mut counts = Counts::default();
+    call.write(|writer| {
+        if mode.get("keepEmpty").is_true() {
+            writer.keep();
+        }
+        // Events go first: where a legacy opening names another Turn than they do, theirs is the run's.
+        add_events(writer, batch.get("runtimeEvents").items(), mode.get("mirroredRunIds").items(), &mut counts)?;
+        for record in batch.get("legacyOpenings").items() {
+            writer.add_legacy_opening(call.arena, admit::legacy_opening(call.arena, *record)?)?;
+        }
+        add_run_events(writer, batch.get("runEvents").items(), mode.get("occurrences").items(), &mut counts)?;
+        for artifact in batch.get("artifacts").items() {
+            let bytes = if let Value::Bytes(bytes) = artifact.get("bytes") { Some(bytes) } else { None };
+            writer.put_artifact(call.arena, artifact.get("record"), bytes, true, now)?;
+        }
+        Ok(object!(call.arena, {"added": counts.added, "skipped": counts.skipped}))
+    })
+}
+
+fn run_id(record: Value<'_>) -> Text<'_> {
+    record.get("runId").as_text().unwrap_or_default()
+}
+
+/// A stream's first chunk in the batch is its whole snapshot, as a read gives it, so ingesting twice changes nothing.
+fn add_events(
+    writer: &mut Writer<'_>,
+    events: &[Value<'_>],
+    mirrored: &[Value<'_>],
+    counts: &mut Counts,
+) -> Result<()> {
+    let (mut anchors, mut streams) = (HashMap::default(), HashSet::default());
+    let mut arena = Arena::default();
+    for given in events {
+        arena.reset();
+        let event = admit::event(&arena, *given)?;
+        counts.note(match Writer::stream_of(event) {
+            Some(stream) if streams.insert((run_id(*given), stream)) => {
+                writer.put_snapshot(&arena, event, stream, anchors.get(&run_id(*given)).copied())?
+            }
+            Some(stream) => writer.append_chunk(event, stream, Seal::Lifted).map(|()| true)?,
+            None => {
+                let (sequence, is_new) = writer.append_event(&arena, event, Seal::Lifted)?;
+                anchors.insert(run_id(*given), sequence);
+                is_new
+            }
+        });
+    }
+    let mut mirrored = mirrored.iter().filter_map(|run_id| run_id.as_text());
+    mirrored.try_for_each(|run_id| writer.retain_streams(&arena, run_id, |stream| streams.contains(&(run_id, stream))))
+}
+
+/// Run-event ids repeat, so the nth equal one is skipped if n are stored. `occurrences` may give each one's n.
+fn add_run_events(
+    writer: &mut Writer<'_>,
+    events: &[Value<'_>],
+    occurrences: &[Value<'_>],
+    counts: &mut Counts,
+) -> Result<()> {
+    let (mut stored, mut seen) = (HashMap::default(), HashMap::<_, usize>::default());
+    let mut arena = Arena::default();
+    for (index, given) in events.iter().enumerate() {
+        arena.reset();
+        let event = admit::run_event(&arena, *given)?;
+        let (run_id, hash) = (run_id(event).to_buf(), Writer::content_hash(event)?);
+        if !stored.contains_key(&run_id) {
+            stored.insert(run_id.clone(), writer.run_event_counts(run_id.as_text())?);
+        }
+        let stored_count = stored[&run_id].get(&hash).copied().unwrap_or(0);
+        let seen_count = seen.entry((run_id, hash)).or_default();
+        *seen_count += 1;
+        let occurrence =
+            occurrences.get(index).and_then(|given| given.as_finite()).map_or(*seen_count, |given| given as usize);
+        counts.note(occurrence > stored_count);
+        if occurrence > stored_count {
+            writer.put_run_event(&arena, event, hash)?;
+        }
+    }
+    Ok(())
+}

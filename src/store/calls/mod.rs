@@ -1,0 +1,99 @@
+//! The ledger's calls by the names that `lib/ledger/` gives them. Each module checks its arguments and does one concern.
+
+mod archives;
+mod artifacts;
+mod call;
+mod events;
+mod history;
+mod ingest;
+mod invocations;
+mod sessions;
+mod store;
+
+use call::Call;
+pub use store::Store;
+
+use crate::calls::Arguments;
+use crate::error;
+use crate::error::Result;
+use crate::json::{Arena, Value};
+use crate::wire::{Reply, Tape};
+
+/// The transaction that a call runs in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// One snapshot.
+    Read,
+    /// A commit that it may share with the writes queued beside it.
+    Write,
+    /// None: it makes its own.
+    Own,
+}
+
+/// Gives the reply's last value. Any records that it sends come before that.
+type Handler = for<'a> fn(&mut Call<'_, 'a, '_>) -> Result<Value<'a>>;
+
+fn find(name: &str) -> Option<(Access, Handler)> {
+    use Access::{Own, Read, Write};
+    Some(match name {
+        "appendRuntimeEvent" => (Write, events::append),
+        "appendChunks" => (Write, events::append_chunks),
+        "ensureTerminal" => (Write, events::ensure_terminal),
+        "appendRunEvent" => (Write, events::append_run_event),
+        "readRun" => (Read, events::read_run),
+        "readSession" => (Read, events::read_session),
+        "readEntries" => (Read, events::read_entries),
+        "readRunEvents" => (Read, events::read_run_events),
+        "ingest" => (Write, ingest::ingest),
+
+        "beginInvocation" => (Write, invocations::begin),
+        "recoverInvocation" => (Write, invocations::recover),
+        "listInvocations" => (Read, invocations::list),
+        "listInvocationsBounded" => (Read, invocations::list_bounded),
+        "listInvocationsPage" => (Read, invocations::list_page),
+        "readInvocation" => (Read, invocations::read),
+        "readRunInvocation" => (Read, invocations::read_by_run),
+        "listOpenInvocations" => (Read, invocations::list_open),
+
+        "loadTransitions" => (Read, history::load_transitions),
+        "readHistory" => (Read, history::read),
+        "readContext" => (Read, history::read_context),
+        "refreshView" => (Read, history::refresh_view),
+        "explain" => (Read, history::explain),
+        "recordCheckpoint" => (Write, history::record_checkpoint),
+
+        "archive" => (Write, archives::archive),
+        "prune" => (Write, archives::prune),
+        "recordTransition" => (Write, archives::record_transition),
+        "archiveToolResult" => (Write, archives::keep_body),
+        "readArchivedBody" => (Read, archives::read_body),
+        "readArchive" => (Read, archives::read_page),
+        "searchArchive" => (Read, archives::search),
+
+        "createArtifact" => (Write, artifacts::create),
+        "readArtifact" => (Read, artifacts::read),
+        "listArtifacts" => (Read, artifacts::list),
+        "deleteArtifact" => (Write, artifacts::delete),
+
+        "listSessions" => (Read, sessions::list),
+        "listRuns" => (Read, sessions::list_runs),
+        "purgeSession" => (Write, sessions::purge),
+        "rebuildStep" => (Own, sessions::rebuild_step),
+        "release" => (Own, store::release),
+        _ => return None,
+    })
+}
+
+pub fn access(name: &str) -> Access {
+    find(name).map_or(Access::Own, |(access, _)| access)
+}
+
+pub fn call(store: &mut Store, name: &str, tape: &Tape<'_>, reply: &mut Reply<'_>) -> Result<()> {
+    let (access, handler) = find(name).ok_or_else(|| error!(Internal, "no ledger call is named {name}"))?;
+    let arena = Arena::default();
+    let arguments = tape.read(&arena)?;
+    let Store { database, memory } = store;
+    let mut call = Call { database, memory, arena: &arena, arguments: Arguments(&arguments), reply };
+    let result = if access == Access::Read { database.reading(|| handler(&mut call)) } else { handler(&mut call) }?;
+    reply.push(result)
+}

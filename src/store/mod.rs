@@ -1,0 +1,14 @@
+//! The ledger: facts in SQLite, indexes derived from them, and the history that the fold makes of both.
+//!
+//! Imports point one way: `thread` → `calls` → `history` → `writer` → `index` → `facts` → `file`.
+
+mod calls;
+mod facts;
+mod file;
+mod history;
+mod index;
+mod thread;
+mod writer;
+
+pub use file::{Database, OpenOptions};
+pub use thread::{Job, LedgerThread, Message};

@@ -1,0 +1,122 @@
+//! What a record must be to be stored, and the form that it is stored in.
+
+use crate::bail;
+use crate::error::{Code, Result};
+use crate::invocation;
+use crate::json::{self, Arena, Value};
+use crate::schema::Rule::{self, Bool, Closed, NonEmpty, Num, OneOf, Open, Str};
+use crate::schema::{optional, required};
+use crate::wire::Tape;
+
+pub const RECORD_BYTES_MAX: usize = 64 * 1024 * 1024;
+pub const NESTING_MAX: usize = 256;
+
+/// Maka adds content kinds and actions often, so only the envelope is checked.
+const EVENT: Rule = Closed(&[
+    required("id", NonEmpty),
+    required("sessionId", NonEmpty),
+    required("invocationId", NonEmpty),
+    required("runId", NonEmpty),
+    required("turnId", NonEmpty),
+    required("ts", Num),
+    required("partial", Bool),
+    required("role", OneOf(&["user", "model", "tool", "system"])),
+    required("author", OneOf(&["user", "host", "agent", "tool", "system"])),
+    optional("branch", Str),
+    optional("origin", OneOf(&["provider", "code_mode"])),
+    optional("modelVisibility", OneOf(&["visible", "hidden"])),
+    optional("status", OneOf(&["streaming", "completed", "failed", "aborted", "cancelled"])),
+    optional("content", Open(&[required("kind", NonEmpty)])),
+    optional("actions", Rule::RECORD),
+    optional("refs", Rule::RECORD),
+]);
+
+const LEGACY_OPENING: Rule = Open(&[
+    required("sessionId", NonEmpty),
+    required("invocationId", NonEmpty),
+    required("runId", NonEmpty),
+    required("turnId", NonEmpty),
+    required("openedAt", Num),
+    required("opening", Rule::RECORD),
+    optional("header", Str),
+]);
+
+/// A RuntimeEvent with sorted keys and without the `undefined` members that Maka drops.
+pub fn event<'a>(arena: &'a Arena, event: Value<'a>) -> Result<Value<'a>> {
+    let tidy = |holder: Value<'a>, key, change: &dyn Fn(Value<'a>) -> Value<'a>| match holder.get(key).as_object() {
+        Some(member) if member.plain => arena.with(holder, key, change(arena.without_undefined(holder.get(key)))),
+        _ => holder,
+    };
+    let event = arena.without_undefined(event);
+    EVENT.check(event, "event")?;
+    let event = tidy(tidy(event, "content", &|content| content), "refs", &|refs| refs);
+    let event = tidy(event, "actions", &|actions| tidy(actions, "tokenUsage", &|usage| usage));
+    check_json(event, "event")?;
+    Ok(sorted(arena, event))
+}
+
+/// A run event keeps its key order. It may arrive as JSON text.
+pub fn run_event<'a>(arena: &'a Arena, event: Value<'a>) -> Result<Value<'a>> {
+    let event = match event.as_text().map(|text| json::parse(arena, arena.str(&text.to_string_lossy()))) {
+        Some(Err(error)) if error.code == Code::Range => return too_deep("run event"),
+        parsed => parsed.unwrap_or(Ok(event))?,
+    };
+    invocation::check_run_event(event)?;
+    check_json(event, "run event")?;
+    Ok(event)
+}
+
+pub fn legacy_opening<'a>(arena: &'a Arena, record: Value<'a>) -> Result<Value<'a>> {
+    LEGACY_OPENING.check(record, "legacy opening")?;
+    let record = arena.pick(record, &["sessionId", "invocationId", "runId", "turnId", "openedAt", "opening", "header"]);
+    check_json(record, "legacy opening")?;
+    Ok(record)
+}
+
+/// Refuses what JSON would not carry back unchanged, and what is past the limits.
+pub fn check_json(value: Value<'_>, name: &str) -> Result<()> {
+    match first_flaw(value, 0) {
+        Some((Tape::TOO_DEEP, _)) => too_deep(name),
+        Some((flaw, path)) => bail!(Type, "{name}{path} is {flaw}, which JSON cannot hold"),
+        None => match json::plain_bytes(value)? {
+            ..=RECORD_BYTES_MAX => Ok(()),
+            bytes => bail!(TooLarge, "the {name} is {bytes} bytes as JSON, and the limit is 64 MiB"),
+        },
+    }
+}
+
+fn too_deep<T>(name: &str) -> Result<T> {
+    bail!(TooLarge, "the {name} is nested deeper than {NESTING_MAX} levels")
+}
+
+/// What is wrong, and the path to it.
+fn first_flaw(value: Value<'_>, depth: usize) -> Option<(&'static str, String)> {
+    let flaw = match value {
+        Value::Null | Value::Bool(_) | Value::String(_) => return None,
+        Value::Number(number) if number == 0.0 && number.is_sign_negative() => "-0",
+        Value::Number(number) if number.is_finite() => return None,
+        // A cycle is cut where it closes, so this depth is real.
+        Value::Array(_) | Value::Object(_) if depth == NESTING_MAX => Tape::TOO_DEEP,
+        Value::Array(array) if array.plain => {
+            return array.items.iter().enumerate().find_map(|(index, item)| {
+                first_flaw(*item, depth + 1).map(|(flaw, path)| (flaw, format!("[{index}]{path}")))
+            });
+        }
+        Value::Object(object) if object.plain => {
+            return object.entries().find_map(|(key, member)| {
+                first_flaw(member, depth + 1).map(|(flaw, path)| (flaw, format!(".{key}{path}")))
+            });
+        }
+        _ => json::describe_refused(value),
+    };
+    Some((flaw, String::new()))
+}
+
+/// Key order reaches archive hashes, so every reader must get the same one.
+fn sorted<'a>(arena: &'a Arena, value: Value<'a>) -> Value<'a> {
+    let value = match value.as_object() {
+        Some(object) if !object.shape.canonical_order.is_sorted() => arena.object(object.canonical_entries()),
+        _ => value,
+    };
+    arena.map_children(value, |child| sorted(arena, child))
+}
