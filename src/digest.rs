@@ -5,7 +5,7 @@ use std::fmt;
 use sha2::{Digest as _, Sha256};
 
 use crate::error::Result;
-use crate::json::{self, Arena, Text, Value};
+use crate::json::{self, Arena, KeyOrder, Sink, Text, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Digest(pub [u8; 32]);
@@ -30,7 +30,9 @@ impl Digest {
 
     /// Over the canonical JSON of `value`.
     pub fn of_value(value: Value<'_>) -> Result<Self> {
-        json::canonical(value).map(Self::of_bytes)
+        let mut sink = Hasher { state: Sha256::new(), pending: [0; PENDING_BYTES], length: 0 };
+        json::write(&mut sink, value, KeyOrder::Canonical)?;
+        Ok(Self(sink.state.chain_update(&sink.pending[..sink.length]).finalize().into()))
     }
 
     /// The reverse of [`Digest::to_text`].
@@ -53,10 +55,60 @@ impl Digest {
     }
 }
 
+const PENDING_BYTES: usize = 2048;
+
+/// Gathers the small pieces of JSON text, and hashes a long string where it lies.
+struct Hasher {
+    state: Sha256,
+    pending: [u8; PENDING_BYTES],
+    length: usize,
+}
+
+impl Hasher {
+    #[cold]
+    fn flush_with(&mut self, text: &str) {
+        self.state.update(&self.pending[..std::mem::take(&mut self.length)]);
+        self.state.update(text);
+    }
+}
+
+impl Sink for Hasher {
+    #[inline(always)]
+    fn push(&mut self, text: &str) {
+        let Some(room) = self.pending.get_mut(self.length..self.length + text.len()) else {
+            return self.flush_with(text);
+        };
+        copy_short(room, text.as_bytes());
+        self.length += text.len();
+    }
+}
+
+/// Most pieces are a few bytes long, and two overlapping moves cost less than a call to `memcpy`.
+#[inline(always)]
+fn copy_short(to: &mut [u8], from: &[u8]) {
+    #[inline(always)]
+    fn both_ends<const BYTES: usize>(to: &mut [u8], from: &[u8]) {
+        let last = from.len() - BYTES;
+        to[..BYTES].copy_from_slice(&from[..BYTES]);
+        to[last..][..BYTES].copy_from_slice(&from[last..][..BYTES]);
+    }
+    match from.len() {
+        4..=8 => both_ends::<4>(to, from),
+        16..=32 => both_ends::<16>(to, from),
+        9..16 => both_ends::<8>(to, from),
+        2..4 => both_ends::<2>(to, from),
+        1 => to[0] = from[0],
+        _ => to.copy_from_slice(from),
+    }
+}
+
 /// `sha256:` and the hex digits.
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}", Self::PREFIX, self.hex())
+        let mut digits = [0; 64];
+        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
+        formatter.write_str(Self::PREFIX)?;
+        formatter.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
     }
 }
 

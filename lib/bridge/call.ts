@@ -1,6 +1,7 @@
 import { native } from './native.js';
 import { ReplyReader } from './reply.js';
-import { type Scrutiny, type Tape, withTape } from './tape.js';
+import { type Tape, withTape } from './tape.js';
+import type { Scrutiny } from './walk.js';
 
 /** Runs a pure rule of `src/calls/`. Where its result reuses a part of `args`, that part is the caller's own object. */
 export function call<Result>(name: string, ...args: unknown[]): Result {
@@ -12,7 +13,8 @@ export function callStrictly<Result>(scrutiny: Scrutiny, name: string, ...args: 
   return withTape(args, (tape) => run(name, tape), scrutiny);
 }
 
-function run<Result>(name: string, tape: Tape): Result {
+/** Runs a rule on the arguments that `tape` holds. */
+export function run<Result>(name: string, tape: Tape): Result {
   const answer = native.call(name, tape.words, tape.length, tape.attachments);
   if (typeof answer === 'boolean') return answer as Result;
   const reader = new ReplyReader(false, tape);

@@ -15,6 +15,12 @@ export interface NativeLedger {
   close(): void;
 }
 
+/** Answers batches on a second thread while more are written. */
+interface NativePipeline {
+  push(words: Uint16Array, length: number, attachments: Attachment[]): void;
+  finish(): Chunk[];
+}
+
 /** The exports of `src/node/`. */
 interface Native {
   NativeLedger: new (
@@ -25,6 +31,7 @@ interface Native {
     onMessage: (message: Message) => void,
   ) => NativeLedger;
   call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | Chunk;
+  Pipeline: new (rule: string) => NativePipeline;
   hashText(text: string): string;
 }
 

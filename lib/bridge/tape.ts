@@ -1,231 +1,150 @@
-/** Flattens JavaScript values into the tape that `src/wire/tape.rs` reads. */
+/** Writes JavaScript values as the tape that `src/wire/tape.rs` reads. */
 
 import type { Attachment } from './native.js';
+import { COUNTED, Constant, type Item, Scrutiny, Tag, Walk } from './walk.js';
 
-const enum Tag {
-  Constant,
-  Integer,
-  Float,
-  String,
-  Attachment,
-  Array,
-  ExoticArray,
-  Object,
-  Instance,
-  Shape,
-}
-
-const enum Constant {
-  Undefined,
-  Null,
-  False,
-  True,
-  Function,
-  Symbol,
-  Bigint,
-  Binary,
-  Cycle,
-  TooDeep,
-  Concealed,
-}
-
-/** How hard a walk looks for what JSON would silently drop. Each level costs more and includes the one before. */
-export const enum Scrutiny {
-  None,
-  /** An array's extra properties. */
-  Arrays,
-  /** Getters, symbol keys and keys that are not enumerable. */
-  Properties,
-}
+export { Bytes } from './walk.js';
 
 /** A head with this number is followed by the real one. */
 const WIDE = 0xfff;
-const INLINE_UNITS_MAX = 96;
-const DEPTH_MAX = 512;
+const SHORT_UNITS_MAX = 96;
+/** A page's short strings are joined and copied in one go, which is faster than a loop over each. */
+const PAGE_ITEMS = 2048;
+const ITEM_WORDS_MAX = 5;
 const WORDS_INITIAL = 1 << 16;
 const WORDS_KEPT_MAX = 1 << 22;
-/** Ends the walk of a value that shares its parts so often that it would never finish. */
-const WORDS_MAX = 1 << 28;
-const SHAPES_PER_FIRST_KEY_MAX = 8;
+/** V8's longest string. A value that repeats one string often enough would otherwise fill the memory with its JSON. */
+const UNITS_MAX = 1 << 29;
 
 const float = new Float64Array(1);
 const floatWords = new Uint16Array(float.buffer);
-const TOO_DEEP = Symbol('too deep');
-
-/** Marks an artifact's content. Any other binary data is a value that JSON cannot hold. */
-export class Bytes {
-  constructor(readonly content: Uint8Array) {}
-}
-
-interface Shape {
-  keys: string[];
-  number: number;
-}
 
 export class Tape {
   words = new Uint16Array(WORDS_INITIAL);
   length = 0;
-  attachments: Attachment[] = [];
+  /** How many code units the strings and keys have, each counted as often as it occurs. */
+  units = 0;
+  private bytes = Buffer.from(this.words.buffer);
+  private readonly walk = new Walk();
+
+  get attachments(): Attachment[] {
+    return this.walk.attachments;
+  }
+
   /** Every array and object on the tape, in the order that they start. A reply names them by index. */
-  origins: object[] = [];
-  private shapes = new Map<string | undefined, Shape[]>();
-  private shapeCount = 0;
-  /** Only in a second, careful walk: the containers that are open, or known to hold a cycle or too deep a value. */
-  private unsound: Map<object, Constant> | undefined;
-  private scrutiny = Scrutiny.None;
-  private faults = 0;
-  private lastFault = Constant.Cycle;
+  get origins(): readonly object[] {
+    return this.walk.origins ?? [];
+  }
+
+  /** How many items the last value has. */
+  get itemCount(): number {
+    return this.walk.length;
+  }
 
   write(values: readonly unknown[], scrutiny: Scrutiny): void {
-    this.scrutiny = scrutiny;
-    try {
-      for (const value of values) this.value(value, 0);
-    } catch (error) {
-      // Looking for cycles costs every walk, so it is done only after one has gone too far.
-      if (error !== TOO_DEEP) throw error;
-      this.clear();
-      this.unsound = new Map();
-      for (const value of values) this.value(value, 0);
-    }
+    this.walk.scrutiny = scrutiny;
+    this.walk.origins = [];
+    for (const value of values) this.append(value);
+  }
+
+  /** Adds a value. Unless the tape was started by `write`, a reply cannot hand back its objects. */
+  append(value: unknown): void {
+    this.walk.read(value);
+    const { definitions, items, length } = this.walk;
+    for (let next = 0; next < definitions.length; ) next = this.page(definitions, next, definitions.length);
+    for (let next = 0; next < length; ) next = this.page(items, next, length);
+  }
+
+  /** The very items that the last value was written from. */
+  snapshot(): Item[] {
+    return this.walk.items.slice(0, this.walk.length);
   }
 
   clear(): void {
-    if (this.words.length > WORDS_KEPT_MAX) this.words = new Uint16Array(WORDS_INITIAL);
-    this.length = 0;
-    this.attachments = [];
-    this.origins = [];
-    if (this.shapeCount > 0) this.shapes = new Map();
-    this.shapeCount = 0;
-    this.unsound = undefined;
+    this.length = this.units = 0;
+    if (this.words.length > WORDS_KEPT_MAX) this.resize(WORDS_INITIAL);
+    this.walk.clear();
   }
 
-  private grow(): void {
-    if (this.words.length >= WORDS_MAX) {
-      throw this.unsound ? new RangeError('The value is too large to read: over 512 MiB of structure') : TOO_DEEP;
-    }
-    const words = new Uint16Array(this.words.length * 2);
-    words.set(this.words);
+  private resize(capacity: number): void {
+    const words = new Uint16Array(capacity);
+    words.set(this.words.subarray(0, this.length));
     this.words = words;
+    this.bytes = Buffer.from(words.buffer);
   }
 
-  /** Writes a head, and makes room for an inline string or a float after it. */
-  private head(tag: Tag, number: number): void {
-    if (this.length + INLINE_UNITS_MAX + 3 > this.words.length) this.grow();
-    if (number < WIDE) {
-      this.words[this.length++] = (number << 4) | tag;
-      return;
-    }
-    this.words[this.length++] = (WIDE << 4) | tag;
-    this.words[this.length++] = number;
-    this.words[this.length++] = number >>> 16;
+  private reserve(count: number): void {
+    if (this.length + count > this.words.length) this.resize(this.words.length * 2 + count);
   }
 
-  private value(value: unknown, depth: number): void {
-    if (typeof value === 'string') this.string(value);
-    else if (typeof value === 'number') this.number(value);
-    else if (typeof value !== 'object' || value === null) this.head(Tag.Constant, constantOf(value));
-    else if (this.unsound) this.containerCarefully(value, depth, this.unsound);
-    else if (depth === DEPTH_MAX) throw TOO_DEEP;
-    else this.container(value, depth);
-  }
-
-  private string(text: string): void {
-    const count = text.length;
-    if (count > INLINE_UNITS_MAX) {
-      // A tool result often holds its text twice in a row: as the result and as the projection.
-      if (this.attachments.at(-1) !== text) this.attachments.push(text);
-      this.head(Tag.Attachment, this.attachments.length - 1);
-      return;
-    }
-    this.head(Tag.String, count);
-    const { words, length } = this;
-    for (let index = 0; index < count; index++) words[length + index] = text.charCodeAt(index);
-    this.length = length + count;
-  }
-
-  private number(number: number): void {
-    if (Object.is(number >>> 0, number)) {
-      this.head(Tag.Integer, number);
-      return;
-    }
-    this.head(Tag.Float, 0);
-    float[0] = number;
-    for (let index = 0; index < 4; index++) this.words[this.length++] = floatWords[index];
-  }
-
-  private containerCarefully(value: object, depth: number, unsound: Map<object, Constant>): void {
-    const fault = depth === DEPTH_MAX ? Constant.TooDeep : unsound.get(value);
-    if (fault !== undefined) {
-      this.faults++;
-      this.lastFault = fault;
-      this.head(Tag.Constant, fault);
-      return;
-    }
-    const faultsBefore = this.faults;
-    unsound.set(value, Constant.Cycle);
-    this.container(value, depth);
-    if (this.faults === faultsBefore) unsound.delete(value);
-    else unsound.set(value, this.lastFault);
-  }
-
-  private container(value: object, depth: number): void {
-    const prototype: unknown = Object.getPrototypeOf(value);
-    if (this.scrutiny === Scrutiny.Properties && concealsProperty(value)) {
-      this.head(Tag.Constant, Constant.Concealed);
-    } else if (Array.isArray(value)) {
-      const count = value.length;
-      const plain =
-        prototype === Array.prototype && (this.scrutiny === Scrutiny.None || Object.values(value).length <= count);
-      this.origins.push(value);
-      this.head(plain ? Tag.Array : Tag.ExoticArray, count);
-      for (let index = 0; index < count; index++) this.value(value[index], depth + 1);
-    } else if (prototype === Object.prototype || prototype === null) {
-      this.members(Tag.Object, value, depth);
-    } else if (value instanceof Bytes) {
-      this.head(Tag.Attachment, this.attachments.push(value.content) - 1);
-    } else if (ArrayBuffer.isView(value)) {
-      this.head(Tag.Constant, Constant.Binary);
-    } else {
-      this.members(Tag.Instance, value, depth);
-    }
-  }
-
-  private members(tag: Tag, object: object, depth: number): void {
-    const keys = Object.keys(object);
-    this.origins.push(object);
-    this.head(tag, this.shapeNumber(keys));
-    for (const key of keys) this.value((object as Record<string, unknown>)[key], depth + 1);
-  }
-
-  private shapeNumber(keys: string[]): number {
-    const candidates = this.shapes.get(keys[0]) ?? [];
-    for (const shape of candidates) {
-      if (shape.keys.length === keys.length && shape.keys.every((key, index) => key === keys[index])) {
-        return shape.number;
+  /** Writes the next page of `items`, and says where it stopped. */
+  private page(items: readonly Item[], first: number, end: number): number {
+    this.reserve(4 + PAGE_ITEMS * ITEM_WORDS_MAX);
+    const { words, attachments, length: start } = this;
+    const last = Math.min(end, first + PAGE_ITEMS);
+    let next = first;
+    let at = start + 4;
+    let text = '';
+    let units = 0;
+    while (next < last) {
+      const item = items[next++];
+      let tag = Tag.Constant;
+      let number: number;
+      if (typeof item === 'string') {
+        if (item.length <= SHORT_UNITS_MAX) {
+          text += item;
+          words[at++] = (item.length << 4) | Tag.String;
+          continue;
+        }
+        // A tool result often holds its text twice in a row: as the result and as the projection.
+        if (attachments.at(-1) !== item) attachments.push(item);
+        units += item.length;
+        tag = Tag.Attachment;
+        number = attachments.length - 1;
+      } else if (typeof item === 'number') {
+        if (item >>> 0 !== item || Object.is(item, -0)) {
+          float[0] = item;
+          words[at] = Tag.Float;
+          words[at + 1] = floatWords[0];
+          words[at + 2] = floatWords[1];
+          words[at + 3] = floatWords[2];
+          words[at + 4] = floatWords[3];
+          at += 5;
+          continue;
+        }
+        tag = Tag.Integer;
+        number = item >>> 0;
+      } else if (typeof item === 'boolean') {
+        number = item ? Constant.True : Constant.False;
+      } else if (item === undefined || item === null) {
+        number = item === null ? Constant.Null : Constant.Undefined;
+      } else {
+        units += item.units;
+        tag = item.tag;
+        number = item.number === COUNTED ? (items[next++] as number) : item.number;
+      }
+      if (number < WIDE) {
+        words[at++] = (number << 4) | tag;
+      } else {
+        words[at] = (WIDE << 4) | tag;
+        setWide(words, at + 1, number);
+        at += 3;
       }
     }
-    if (candidates.unshift({ keys, number: this.shapeCount }) > SHAPES_PER_FIRST_KEY_MAX) candidates.pop();
-    this.shapes.set(keys[0], candidates);
-    this.head(Tag.Shape, keys.length);
-    for (const key of keys) this.string(key);
-    return this.shapeCount++;
+    setWide(words, start, at - start - 4);
+    setWide(words, start + 2, text.length);
+    this.length = at;
+    this.units += units + text.length;
+    if (this.units > UNITS_MAX) throw new RangeError('The value is too large: it holds over 2^29 characters');
+    this.reserve(text.length);
+    if (text.length > 0) this.length += this.bytes.write(text, at * 2, text.length * 2, 'utf16le') / 2;
+    return next;
   }
 }
 
-function concealsProperty(container: object): boolean {
-  return Reflect.ownKeys(container).some((key) => {
-    if (key === 'length' && Array.isArray(container)) return false;
-    const property = Object.getOwnPropertyDescriptor(container, key);
-    return typeof key === 'symbol' || !property?.enumerable || !('value' in property);
-  });
-}
-
-function constantOf(value: unknown): Constant {
-  if (typeof value === 'boolean') return value ? Constant.True : Constant.False;
-  if (value === null) return Constant.Null;
-  if (value === undefined) return Constant.Undefined;
-  if (typeof value === 'function') return Constant.Function;
-  return typeof value === 'symbol' ? Constant.Symbol : Constant.Bigint;
+function setWide(words: Uint16Array, at: number, number: number): void {
+  words[at] = number;
+  words[at + 1] = number >>> 16;
 }
 
 let idle: Tape | undefined;

@@ -1,7 +1,7 @@
 /** Canonical JSON, and the digest that is taken over it. */
 
 import { callStrictly } from '../bridge/call.js';
-import { Scrutiny } from '../bridge/tape.js';
+import { Scrutiny } from '../bridge/walk.js';
 import type { DurableToolResultProjection } from './types.js';
 
 /**

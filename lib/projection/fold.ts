@@ -1,8 +1,7 @@
 /** The fold: events and transitions in, what the model sees out. */
 
-import { callStrictly } from '../bridge/call.js';
-import { Scrutiny } from '../bridge/tape.js';
 import { DURABLE_TOOL_RESULT_PROJECTION_FAILURE, TARGET_PART } from './constants.js';
+import { Memo, type Question } from './memo.js';
 import { baseSource, legacyValue, toolResultOf } from './projection.js';
 import type { DurableToolResultProjection, FoldableEvent, ModelProjectionTransition } from './types.js';
 
@@ -18,7 +17,20 @@ export interface EffectiveModelProjections<Event> {
 }
 
 const KEY_SUFFIX = `::${TARGET_PART}`;
-const NO_TRANSITIONS: readonly ModelProjectionTransition[] = [];
+
+/** Indexes of the transitions that apply to one result, root first; `null` if it has no base projection. */
+type Chain = readonly number[] | null;
+
+/** Each step of an agent reads its events anew and folds them again, and nearly all are as they were. */
+const chains = new Memo<Chain>('fold');
+
+/** An event that has transitions or is withheld. */
+interface Target {
+  index: number;
+  group: ModelProjectionTransition[];
+  /** The distinct objects of the group, if there is a chain to walk among them. */
+  links?: ModelProjectionTransition[];
+}
 
 /** The event whose tool result a target key names. */
 function eventIdOf(key: string): string | undefined {
@@ -68,26 +80,53 @@ export function reduceEffectiveModelProjections<Event extends FoldableEvent>(
   if (transitions.length === 0 && folded.unreadableTargets.size === 0) return folded;
   const groups = groupByEvent(transitions);
   const withheld = new Set([...folded.unreadableTargets].map(eventIdOf));
-  folded.events.forEach((event, index) => {
-    const isWithheld = withheld.has(event.id);
-    const group = groups.get(event.id) ?? NO_TRANSITIONS;
-    if (!isWithheld && group.length === 0) return;
+  for (const eventId of withheld) if (!groups.has(eventId)) groups.set(eventId, []);
+
+  const targets: Target[] = [];
+  const questions: Question[] = [];
+  for (const index of indexesIn(folded.events, groups)) {
+    const event = folded.events[index];
+    const group = groups.get(event.id) ?? [];
     const content = toolResultOf(event);
-    let rejected = group;
-    if (content && isWithheld) folded.events[index] = showing(event, DURABLE_TOOL_RESULT_PROJECTION_FAILURE);
-    else if (content) {
-      const links = [...new Set(group)];
-      const { id, name } = content;
-      const target = { id, name, source: baseSource(content, event.sessionId), transitions: links.map(linkFields) };
-      const [chain] = callStrictly<(number[] | null)[]>(Scrutiny.Arrays, 'fold', target);
-      if (chain) {
-        for (const link of chain) folded.applied.push(links[link]);
-        if (chain.length > 0) folded.events[index] = showing(event, links[chain[chain.length - 1]].replacement);
-        const used = new Set(chain);
-        rejected = links.filter((_, link) => !used.has(link));
-      }
+    if (!content || withheld.has(event.id)) {
+      if (content) folded.events[index] = showing(event, DURABLE_TOOL_RESULT_PROJECTION_FAILURE);
+      targets.push({ index, group, links: undefined });
+      continue;
     }
-    for (const transition of rejected) folded.rejected.push(transition);
-  });
+    const links = group.length === 1 ? group : [...new Set(group)];
+    const source = baseSource(content, event.sessionId);
+    targets.push({ index, group, links });
+    questions.push({
+      key: event.id,
+      input: { id: content.id, name: content.name, source, transitions: links.map(linkFields) },
+    });
+  }
+
+  const answers = chains.answer(questions).values();
+  for (const target of targets) settle(folded, target, target.links && answers.next().value);
   return folded;
+}
+
+/** The only loop over every event. V8 optimises it sooner on its own. */
+function indexesIn(events: readonly FoldableEvent[], groups: ReadonlyMap<unknown, unknown>): number[] {
+  const indexes: number[] = [];
+  for (let index = 0; index < events.length; index++) if (groups.has(events[index].id)) indexes.push(index);
+  return indexes;
+}
+
+function settle(
+  folded: EffectiveModelProjections<FoldableEvent>,
+  { index, group, links }: Target,
+  chain?: Chain,
+): void {
+  if (!links || !chain) {
+    for (const transition of group) folded.rejected.push(transition);
+    return;
+  }
+  for (const link of chain) folded.applied.push(links[link]);
+  if (chain.length > 0)
+    folded.events[index] = showing(folded.events[index], links[chain[chain.length - 1]].replacement);
+  if (chain.length === links.length) return;
+  const used = new Set(chain);
+  for (let link = 0; link < links.length; link++) if (!used.has(link)) folded.rejected.push(links[link]);
 }

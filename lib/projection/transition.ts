@@ -1,7 +1,7 @@
 /** Building, checking and loading transitions. */
 
 import { call, callStrictly } from '../bridge/call.js';
-import { Scrutiny } from '../bridge/tape.js';
+import { Scrutiny } from '../bridge/walk.js';
 import { MODEL_PROJECTION_TRANSITION_EVENT_TYPE } from './constants.js';
 import type {
   DurableToolResultProjection,

@@ -2,7 +2,7 @@
 
 import { call, callStrictly } from '../bridge/call.js';
 import { native } from '../bridge/native.js';
-import { Scrutiny } from '../bridge/tape.js';
+import { Scrutiny } from '../bridge/walk.js';
 import { ARCHIVED_TOOL_RESULT_REWRITE_VERSION } from './constants.js';
 import {
   type ArchivedToolResultFacts,

@@ -1,6 +1,7 @@
 //! The pure rules by the names that `lib/` calls them: arguments in, one value out.
 
 mod invocation;
+pub mod pipeline;
 mod projection;
 
 use crate::error::Result;

@@ -42,6 +42,13 @@ impl Arena {
         self.memory.alloc_slice_try_fill_with(length, |_| item()).map(|items| &*items)
     }
 
+    /// Room for `count` values, each `Undefined` until it is set.
+    #[inline(always)]
+    pub fn places(&self, count: usize) -> &mut [Value<'_>] {
+        self.memory.alloc_slice_fill_with(count, |_| Value::Undefined)
+    }
+
+    #[inline(always)]
     pub fn alloc<T>(&self, value: T) -> &T {
         self.memory.alloc(value)
     }

@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use super::Text;
 
 /// A JavaScript value. Rules get whatever a caller passed, so this holds more than JSON can.
+// A tag as wide as the fields keeps every copy to whole words.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(usize)]
 pub enum Value<'a> {
     #[default]
     Undefined,

@@ -1,7 +1,7 @@
 //! JSON text: `JSON.stringify`'s, and the canonical form that digests are taken over.
 
-use super::{Text, Value};
-use crate::bail;
+use super::{Object, Value};
+use crate::error;
 use crate::error::Result;
 
 /// Where JSON text goes.
@@ -43,6 +43,24 @@ pub fn plain_bytes(value: Value<'_>) -> Result<usize> {
     collect(value, KeyOrder::Own)
 }
 
+/// An upper bound on [`plain_bytes`] that spells no number.
+pub fn plain_bytes_at_most(value: Value<'_>) -> usize {
+    /// The longest number, or any value's quotes or brackets, with a comma and a key's punctuation.
+    const VALUE_BYTES: usize = 32;
+    fn of_all(values: &[Value<'_>]) -> usize {
+        let content = |value: &Value<'_>| match value {
+            Value::String(text) => text.spelled().len(),
+            Value::Array(array) => of_all(array.items),
+            Value::Object(object) => {
+                object.shape.keys.iter().map(|key| key.spelled().len()).sum::<usize>() + of_all(object.values)
+            }
+            _ => 0,
+        };
+        values.len() * VALUE_BYTES + values.iter().map(content).sum::<usize>()
+    }
+    of_all(&[value])
+}
+
 fn collect<S: Sink + Default>(value: Value<'_>, order: KeyOrder) -> Result<S> {
     let mut sink = S::default();
     write(&mut sink, value, order)?;
@@ -50,29 +68,62 @@ fn collect<S: Sink + Default>(value: Value<'_>, order: KeyOrder) -> Result<S> {
 }
 
 pub fn write(sink: &mut impl Sink, value: Value<'_>, order: KeyOrder) -> Result<()> {
+    write_value(sink, &value, order).map_err(|refused| error!(Type, "JSON cannot hold {}", describe_refused(*refused)))
+}
+
+/// The value that JSON cannot hold, if there was one.
+type Written<'v, 'a> = std::result::Result<(), &'v Value<'a>>;
+
+/// Inlined into the loops over containers, so that a leaf costs no call.
+#[inline(always)]
+fn write_value<'v, 'a>(sink: &mut impl Sink, value: &'v Value<'a>, order: KeyOrder) -> Written<'v, 'a> {
     let lenient = order == KeyOrder::Own;
-    match value {
+    match *value {
         Value::Null => sink.push("null"),
         Value::Bool(flag) => sink.push(if flag { "true" } else { "false" }),
         Value::Number(number) if number.is_finite() => write_number(sink, number),
-        Value::String(text) => write_string(sink, text),
-        Value::Array(array) if array.plain || lenient => {
-            sink.push("[");
-            for (index, item) in array.items.iter().enumerate() {
-                if index > 0 {
-                    sink.push(",");
-                }
-                write(sink, *item, order)?;
-            }
-            sink.push("]");
+        Value::String(text) => {
+            sink.push("\"");
+            sink.push(text.spelled());
+            sink.push("\"");
         }
-        Value::Object(object) if lenient => {
-            write_members(sink, object.entries().filter(|(_, value)| !value.is_undefined()), order)?;
-        }
-        Value::Object(object) if object.plain => write_members(sink, object.canonical_entries(), order)?,
+        Value::Array(array) if array.plain || lenient => write_items(sink, array.items, order)?,
+        Value::Object(object) if object.plain || lenient => write_members(sink, object, order)?,
         Value::Undefined | Value::Number(_) if lenient => sink.push("null"),
-        _ => bail!(Type, "JSON cannot hold {}", describe_refused(value)),
+        _ => return Err(value),
     }
+    Ok(())
+}
+
+fn write_items<'a>(sink: &mut impl Sink, items: &'a [Value<'a>], order: KeyOrder) -> Written<'a, 'a> {
+    sink.push("[");
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            sink.push(",");
+        }
+        write_value(sink, item, order)?;
+    }
+    sink.push("]");
+    Ok(())
+}
+
+fn write_members<'a>(sink: &mut impl Sink, object: &Object<'a>, order: KeyOrder) -> Written<'a, 'a> {
+    let mut is_first = true;
+    for (own, &canonical) in object.shape.canonical_order.iter().enumerate() {
+        let index = if order == KeyOrder::Own { own } else { canonical as usize };
+        let value = &object.values[index];
+        if order == KeyOrder::Own && value.is_undefined() {
+            continue;
+        }
+        sink.push(if std::mem::take(&mut is_first) { "{\"" } else { ",\"" });
+        sink.push(object.shape.keys[index].spelled());
+        sink.push("\":");
+        write_value(sink, value, order)?;
+    }
+    if is_first {
+        sink.push("{");
+    }
+    sink.push("}");
     Ok(())
 }
 
@@ -87,36 +138,23 @@ pub fn describe_refused(value: Value<'_>) -> &'static str {
     }
 }
 
-fn write_members<'a>(
-    sink: &mut impl Sink,
-    members: impl Iterator<Item = (Text<'a>, Value<'a>)>,
-    order: KeyOrder,
-) -> Result<()> {
-    sink.push("{");
-    for (index, (key, value)) in members.enumerate() {
-        if index > 0 {
-            sink.push(",");
-        }
-        write_string(sink, key);
-        sink.push(":");
-        write(sink, value, order)?;
-    }
-    sink.push("}");
-    Ok(())
-}
-
-fn write_string(sink: &mut impl Sink, text: Text<'_>) {
-    sink.push("\"");
-    sink.push(text.spelled());
-    sink.push("\"");
-}
-
 /// ECMAScript's Number-to-String.
 pub fn write_number(sink: &mut impl Sink, number: f64) {
-    let integer = number as i32;
-    if f64::from(integer) == number {
-        sink.push(itoa::Buffer::new().format(integer));
-    } else {
-        sink.push(ryu_js::Buffer::new().format(number));
+    let integer = number as i64;
+    if integer as f64 == number && integer.unsigned_abs() < 1 << 53 {
+        return sink.push(itoa::Buffer::new().format(integer));
     }
+    // No two decimals of fifteen digits are the same double, so one that gives this number back is its shortest.
+    let millionths = (number.abs() * 1e6 + 0.5) as i64;
+    if millionths >= 1_000_000_000_000_000 || millionths as f64 / 1e6 != number.abs() {
+        return sink.push(ryu_js::Buffer::new().format(number));
+    }
+    if number < 0.0 {
+        sink.push("-");
+    }
+    sink.push(itoa::Buffer::new().format(millionths / 1_000_000));
+    sink.push(".");
+    let mut padded = itoa::Buffer::new();
+    let digits = padded.format(1_000_000 + millionths as u64 % 1_000_000);
+    sink.push(&digits[1..digits.bytes().rposition(|digit| digit != b'0').map_or(1, |last| last + 1)]);
 }

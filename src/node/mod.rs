@@ -2,6 +2,7 @@
 
 mod convert;
 mod ledger;
+mod pipeline;
 
 use napi::Env;
 use napi::bindgen_prelude::{Array, Uint16ArraySlice, Unknown};

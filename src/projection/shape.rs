@@ -62,11 +62,16 @@ pub const PROJECTION: Rule = All(&[
             ("failure", FAILURE),
         ],
     ),
-    Test(|projection| json::plain_bytes(projection).is_ok_and(|bytes| bytes <= MAX_BYTES), "at most 16 MiB as JSON"),
+    Test(is_within_max_bytes, "at most 16 MiB as JSON"),
 ]);
 
 pub fn check(projection: Value<'_>) -> Result<()> {
     PROJECTION.check(projection, "projection")
+}
+
+fn is_within_max_bytes(projection: Value<'_>) -> bool {
+    json::plain_bytes_at_most(projection) <= MAX_BYTES
+        || json::plain_bytes(projection).is_ok_and(|bytes| bytes <= MAX_BYTES)
 }
 
 fn is_token(value: Value<'_>) -> bool {
@@ -85,18 +90,17 @@ fn is_relative_path(value: Value<'_>) -> bool {
 }
 
 fn is_bounded_json(value: Value<'_>) -> bool {
-    fn visit(value: Value<'_>, depth: usize, nodes: &mut usize) -> bool {
-        *nodes += 1;
-        let is_json = match value {
-            Value::Null | Value::Bool(_) | Value::String(_) | Value::Array(_) => true,
-            Value::Number(number) => number.is_finite(),
-            Value::Object(object) => object.plain,
-            _ => false,
-        };
-        is_json
-            && depth <= MAX_JSON_DEPTH
+    fn are_bounded(values: &[Value<'_>], depth: usize, nodes: &mut usize) -> bool {
+        *nodes += values.len();
+        (depth <= MAX_JSON_DEPTH || values.is_empty())
             && *nodes <= MAX_JSON_NODES
-            && value.children().iter().all(|child| visit(*child, depth + 1, nodes))
+            && values.iter().all(|value| match value {
+                Value::Null | Value::Bool(_) | Value::String(_) => true,
+                Value::Number(number) => number.is_finite(),
+                Value::Array(array) => are_bounded(array.items, depth + 1, nodes),
+                Value::Object(object) => object.plain && are_bounded(object.values, depth + 1, nodes),
+                _ => false,
+            })
     }
-    visit(value, 0, &mut 0)
+    are_bounded(&[value], 0, &mut 0)
 }

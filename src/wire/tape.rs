@@ -2,10 +2,12 @@
 //!
 //! Walking objects through Node-API costs more than the work we came for, so JavaScript flattens them into 16-bit
 //! words. Each value starts with a head: a tag in the low four bits and a number in the rest.
+//!
+//! The words come in pages: two 32-bit counts, that many words of values, then the code units of their short strings.
 
 use crate::error;
 use crate::error::Result;
-use crate::json::{Arena, Array, DEPTH_MAX, Object, Shape, Text, Value};
+use crate::json::{Arena, Array, DEPTH_MAX, Object, Shape, Text, Value, spell};
 
 /// A head with this number is followed by the real one, in two words.
 const WIDE: u16 = 0xFFF;
@@ -20,7 +22,7 @@ mod tag {
     pub const EXOTIC_ARRAY: u16 = 6;
     pub const OBJECT: u16 = 7;
     pub const INSTANCE: u16 = 8;
-    /// Defines the next shape; the object that first uses it follows.
+    /// Defines the next shape, ahead of the argument that first uses it.
     pub const SHAPE: u16 = 9;
 }
 
@@ -57,26 +59,54 @@ impl<'a> Tape<'a> {
 
     /// The values on the tape. Arrays and objects get their origins in the order that they start.
     pub fn read(&self, arena: &'a Arena) -> Result<Vec<Value<'a>>> {
-        let mut reader =
-            Reader { arena, words: self.words, attachments: self.attachments, shapes: Vec::new(), containers: 0 };
-        let mut values = Vec::new();
-        while !reader.words.is_empty() {
-            values.push(reader.value(0).ok_or_else(|| error!(Type, "malformed tape"))?);
-        }
-        Ok(values)
+        let mut reader = Reader {
+            arena,
+            pages: self.words,
+            words: &[],
+            units: &[],
+            literal: "",
+            attachments: self.attachments,
+            shapes: Vec::new(),
+            containers: 0,
+        };
+        reader.arguments().ok_or_else(|| error!(Type, "malformed tape"))
     }
 }
 
 struct Reader<'a> {
     arena: &'a Arena,
+    pages: &'a [u16],
+    /// What is left of this page's values and of its short strings.
     words: &'a [u16],
+    units: &'a [u16],
+    /// `units` as bytes, if each one spells itself; else empty.
+    literal: &'a str,
     attachments: &'a [Attachment],
     shapes: Vec<&'a Shape<'a>>,
     containers: u32,
 }
 
 impl<'a> Reader<'a> {
+    #[cold]
+    fn turn_page(&mut self) -> Option<()> {
+        let counts: [u32; 2] = bytemuck::cast::<[u16; 4], _>(self.pages.split_off(..4)?.try_into().ok()?);
+        self.words = self.pages.split_off(..counts[0] as usize)?;
+        self.units = self.pages.split_off(..counts[1] as usize)?;
+        let is_literal = self.units.iter().fold(true, |all, &unit| all & spell::is_literal_ascii(unit));
+        self.literal = if is_literal { self.arena.text_from_units(self.units).spelled() } else { "" };
+        Some(())
+    }
+
+    /// An upper bound on the values still to come, so that a false count allocates nothing.
+    fn remaining(&self) -> usize {
+        self.words.len() + self.pages.len()
+    }
+
+    #[inline(always)]
     fn head(&mut self) -> Option<(u16, usize)> {
+        if self.words.is_empty() {
+            self.turn_page()?;
+        }
         let head = *self.words.split_off_first()?;
         let number = match head >> 4 {
             WIDE => bytemuck::cast::<[u16; 2], u32>(self.fixed()?) as usize,
@@ -89,58 +119,79 @@ impl<'a> Reader<'a> {
         self.words.split_off(..WORDS)?.try_into().ok()
     }
 
-    fn value(&mut self, depth: usize) -> Option<Value<'a>> {
-        let (mut tag, mut number) = self.head()?;
-        if tag == tag::SHAPE {
-            self.define_shape(number)?;
-            (tag, number) = self.head()?;
+    fn arguments(&mut self) -> Option<Vec<Value<'a>>> {
+        let mut arguments = Vec::new();
+        while self.remaining() > 0 {
+            if self.words.is_empty() {
+                self.turn_page()?;
+            }
+            if self.words.first()? & 0xF == tag::SHAPE {
+                self.define_shape()?;
+            } else {
+                arguments.push(Value::Undefined);
+                self.fill(arguments.last_mut().map(std::slice::from_mut)?, 0)?;
+            }
         }
-        Some(match tag {
-            tag::CONSTANT => *CONSTANTS.get(number)?,
-            tag::INTEGER => number.into(),
-            tag::FLOAT => Value::Number(bytemuck::cast::<[u16; 4], f64>(self.fixed()?)),
-            tag::ARRAY | tag::EXOTIC_ARRAY => {
-                let (origin, items) = self.children(number, depth)?;
-                Value::Array(self.arena.alloc(Array { items, plain: tag == tag::ARRAY, origin }))
-            }
-            tag::OBJECT | tag::INSTANCE => {
-                let shape = *self.shapes.get(number)?;
-                let (origin, values) = self.children(shape.keys.len(), depth)?;
-                Value::Object(self.arena.alloc(Object { shape, values, plain: tag == tag::OBJECT, origin }))
-            }
-            _ => self.string_or_bytes(tag, number)?,
-        })
+        Some(arguments)
     }
 
-    fn string_or_bytes(&mut self, tag: u16, number: usize) -> Option<Value<'a>> {
-        match tag {
-            tag::STRING => Some(self.arena.text_from_units(self.words.split_off(..number)?).into()),
-            tag::ATTACHMENT => Some(match self.attachments.get(number)? {
-                Attachment::Text(spelled) => Text::from_spelled(spelled).into(),
-                Attachment::Bytes(bytes) => Value::Bytes(bytes),
-            }),
-            _ => None,
+    /// Reads a value into each place. Returning them one by one would copy each, at thrice the cost.
+    fn fill(&mut self, places: &mut [Value<'a>], depth: usize) -> Option<()> {
+        for place in places {
+            let (tag, number) = self.head()?;
+            match tag {
+                tag::CONSTANT => *place = *CONSTANTS.get(number)?,
+                tag::INTEGER => *place = (number as u32).into(),
+                tag::FLOAT => *place = Value::Number(bytemuck::cast::<[u16; 4], f64>(self.fixed()?)),
+                tag::STRING => *place = self.short_string(number)?.into(),
+                tag::ATTACHMENT => match self.attachments.get(number)? {
+                    Attachment::Text(spelled) => *place = Text::from_spelled(spelled).into(),
+                    Attachment::Bytes(bytes) => *place = Value::Bytes(bytes),
+                },
+                tag::ARRAY | tag::EXOTIC_ARRAY => {
+                    let (origin, items) = self.children(number, depth)?;
+                    *place = Value::Array(self.arena.alloc(Array { items, plain: tag == tag::ARRAY, origin }));
+                }
+                tag::OBJECT | tag::INSTANCE => {
+                    let shape = *self.shapes.get(number)?;
+                    let (origin, values) = self.children(shape.keys.len(), depth)?;
+                    *place =
+                        Value::Object(self.arena.alloc(Object { shape, values, plain: tag == tag::OBJECT, origin }));
+                }
+                _ => return None,
+            }
         }
+        Some(())
     }
 
+    #[inline(always)]
+    fn short_string(&mut self, length: usize) -> Option<Text<'a>> {
+        let units = self.units.split_off(..length)?;
+        let Some((spelled, rest)) = self.literal.split_at_checked(length) else {
+            return Some(self.arena.text_from_units(units));
+        };
+        self.literal = rest;
+        Some(Text::from_spelled(spelled))
+    }
+
+    #[inline(always)]
     fn children(&mut self, count: usize, depth: usize) -> Option<(Option<u32>, &'a [Value<'a>])> {
-        if depth == DEPTH_MAX || count > self.words.len() {
+        if depth == DEPTH_MAX || count > self.remaining() {
             return None;
         }
         let origin = self.containers;
         self.containers += 1;
-        let children = self.arena.try_slice(count, || self.value(depth + 1).ok_or(())).ok()?;
+        let children = self.arena.places(count);
+        self.fill(children, depth + 1)?;
         Some((Some(origin), children))
     }
 
-    fn define_shape(&mut self, key_count: usize) -> Option<()> {
-        if key_count > self.words.len() {
-            return None;
-        }
-        let keys = self.arena.try_slice(key_count, || {
-            let key = self.head().and_then(|(tag, number)| self.string_or_bytes(tag, number));
-            key.and_then(Value::as_text).ok_or(())
-        });
+    fn define_shape(&mut self) -> Option<()> {
+        let key_count = self.head().map(|(_, count)| count).filter(|count| *count <= self.remaining())?;
+        let keys = self.arena.places(key_count);
+        self.fill(keys, 0)?;
+        let mut keys = keys.iter();
+        let keys = self.arena.try_slice(key_count, || keys.next().and_then(|key| key.as_text()).ok_or(()));
         self.shapes.push(self.arena.shape(keys.ok()?));
         Some(())
     }

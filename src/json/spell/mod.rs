@@ -10,6 +10,11 @@ pub use kernel::{push_str, push_utf16};
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub use portable::{push_str, push_utf16};
 
+/// Whether a code unit is spelled as the one byte of the same value.
+pub fn is_literal_ascii(unit: u16) -> bool {
+    (0x20..0x80).contains(&unit) & (unit != u16::from(b'"')) & (unit != u16::from(b'\\'))
+}
+
 /// The code unit of the escape that `bytes` starts with, and that escape's length.
 pub fn unescape(bytes: &[u8]) -> Option<(u16, usize)> {
     let character = match *bytes.get(1)? {

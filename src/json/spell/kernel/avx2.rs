@@ -1,6 +1,6 @@
 //! The kernel's vector on x86-64.
 //!
-//! SAFETY, throughout: the kernel makes a `Vector` only after [`is_available`], and no instruction here touches memory.
+//! SAFETY, throughout: the kernel makes a `Vector` only after [`is_available`], and only `load` touches memory.
 
 use std::arch::x86_64::*;
 use std::ops::{BitAnd, BitOr, BitXor};
@@ -14,13 +14,6 @@ pub fn is_available() -> bool {
 /// 32 bytes, or 16 code units.
 #[derive(Clone, Copy)]
 pub struct Vector(__m256i);
-
-impl From<[u8; 32]> for Vector {
-    #[inline(always)]
-    fn from(bytes: [u8; 32]) -> Self {
-        Self(cast(bytes))
-    }
-}
 
 macro_rules! lanewise {
     ($($visibility:vis $name:ident = $instruction:ident),+) => {$(
@@ -48,6 +41,11 @@ impl BitXor for Vector {
 
 impl Vector {
     lanewise!(pub equal_bytes = _mm256_cmpeq_epi8, pub equal_units = _mm256_cmpeq_epi16, pub add_units = _mm256_add_epi16);
+
+    #[inline(always)]
+    pub fn load(bytes: &[u8; 32]) -> Self {
+        Self(unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) })
+    }
 
     #[inline(always)]
     pub fn bytes(byte: u8) -> Self {

@@ -18,7 +18,8 @@ const BLOCK_ROOM: usize = 64;
 const LETTERS: [u8; 16] = *b"\0\0\0\0\0\0\0\0btn\0fr\0\0";
 
 /// For each set of eight flags, which of sixteen bytes to keep.
-type Shuffles = [[u8; 16]; 256];
+#[repr(align(16))]
+struct Shuffles([[u8; 16]; 256]);
 
 /// Eight characters, each behind a backslash that is kept if its flag is set.
 static ESCAPING: Shuffles = shuffles(&[(0, Some(0)), (1, None)]);
@@ -40,7 +41,7 @@ const fn shuffles(bytes: &[(usize, Option<usize>)]) -> Shuffles {
         }
         flags += 1;
     }
-    table
+    Shuffles(table)
 }
 
 /// Appends the spelling of UTF-16 text.
@@ -65,7 +66,7 @@ unsafe fn push_unit_blocks(spelled: &mut String, mut units: &[u16]) {
     while !units.is_empty() {
         let mut output = Output::new(spelled, units.len());
         while let Some(block) = units.first_chunk::<32>().filter(|_| output.has_room()) {
-            let [first, second] = bytemuck::cast::<_, [[u8; 32]; 2]>(*block).map(Vector::from);
+            let [first, second] = bytemuck::cast_ref::<_, [[u8; 32]; 2]>(block).each_ref().map(Vector::load);
             if !((first | second) & Vector::units(0xFF80)).any() {
                 if !output.push_bytes(first.narrow(second)) {
                     break;
@@ -84,7 +85,7 @@ unsafe fn push_unit_blocks(spelled: &mut String, mut units: &[u16]) {
             let count = if units.len() > 16 { 16 - usize::from(is_high(units[15])) } else { units.len() };
             let mut padded = [u16::from(b' '); 16];
             padded[..count].copy_from_slice(&units[..count]);
-            if is_high(padded[15]) || !output.push_units(bytemuck::cast::<_, [u8; 32]>(padded).into()) {
+            if is_high(padded[15]) || !output.push_units(Vector::load(bytemuck::cast_ref(&padded))) {
                 break;
             }
             output.length -= 16 - count;
@@ -105,14 +106,14 @@ unsafe fn push_byte_blocks(spelled: &mut String, mut text: &str) {
         let mut rest = text.as_bytes();
         while let Some((block, after)) = rest.split_first_chunk::<32>()
             && output.has_room()
-            && output.push_bytes((*block).into())
+            && output.push_bytes(Vector::load(block))
         {
             rest = after;
         }
         if output.has_room() && (1..32).contains(&rest.len()) {
             let mut padded = [b' '; 32];
             padded[..rest.len()].copy_from_slice(rest);
-            if output.push_bytes(padded.into()) {
+            if output.push_bytes(Vector::load(&padded)) {
                 output.length -= 32 - rest.len();
                 rest = &[];
             }
@@ -168,7 +169,7 @@ impl<'s> Output<'s> {
     #[inline(always)]
     fn new(spelled: &'s mut String, characters: usize) -> Self {
         if spelled.capacity() - spelled.len() < characters + BLOCK_ROOM {
-            spelled.reserve(characters + characters / 8 + BLOCK_ROOM);
+            spelled.reserve(characters + characters / 2 + BLOCK_ROOM);
         }
         // SAFETY: nothing is written through the vector here.
         let start = unsafe { spelled.as_mut_vec() }.as_mut_ptr();
@@ -232,7 +233,7 @@ impl<'s> Output<'s> {
     fn push_shuffled(&mut self, even: Vector, odd: Vector, flags: u32, table: &Shuffles, unflagged: usize) {
         debug_assert!(self.has_room());
         let flags = flags.to_le_bytes();
-        let quarters = even.interleave_and_shuffle(odd, flags.map(|flags| &table[usize::from(flags)]));
+        let quarters = even.interleave_and_shuffle(odd, flags.map(|flags| &table.0[usize::from(flags)]));
         for (quarter, flags) in quarters.into_iter().zip(flags) {
             // SAFETY: four stores of sixteen bytes, each at most sixteen past the one before, lie within `BLOCK_ROOM`.
             unsafe { self.start.add(self.length).cast::<[u8; 16]>().write(quarter) };

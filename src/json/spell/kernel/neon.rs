@@ -15,13 +15,6 @@ pub fn is_available() -> bool {
 #[derive(Clone, Copy)]
 pub struct Vector([uint8x16_t; 2]);
 
-impl From<[u8; 32]> for Vector {
-    #[inline(always)]
-    fn from(bytes: [u8; 32]) -> Self {
-        Self(cast(bytes))
-    }
-}
-
 macro_rules! lanewise {
     ($($visibility:vis $name:ident = $instruction:ident),+) => {$(
         #[inline(always)]
@@ -48,6 +41,11 @@ impl BitXor for Vector {
 
 impl Vector {
     lanewise!(pub equal_bytes = vceqq_u8, pub equal_units = vceqq_u16, pub add_units = vaddq_u16);
+
+    #[inline(always)]
+    pub fn load(bytes: &[u8; 32]) -> Self {
+        Self(cast(*bytes))
+    }
 
     #[inline(always)]
     pub fn bytes(byte: u8) -> Self {

@@ -1,0 +1,41 @@
+/** Runs a rule on each of many inputs, a batch at a time. */
+
+import { run } from './call.js';
+import { type Chunk, native } from './native.js';
+import { ReplyReader } from './reply.js';
+import { type Tape, withTape } from './tape.js';
+
+/** About how much crosses to Rust at once: enough to spread the cost of a call, little enough to stay in the cache. */
+const BATCH_UNITS = 96 * 1024;
+
+/**
+ * The answers to `count` inputs, none of which holds an object of the caller's.
+ *
+ * @param rule takes any number of inputs, and gives a list of their answers
+ * @param append puts one input on the tape
+ */
+export function callEach<Answer>(rule: string, count: number, append: (tape: Tape, index: number) => void): Answer[] {
+  if (count === 0) return [];
+  return withTape([], (tape) => {
+    let next = 0;
+    const fill = () => {
+      tape.clear();
+      while (next < count && tape.units + tape.length < BATCH_UNITS) append(tape, next++);
+    };
+    fill();
+    if (next === count) return run(rule, tape);
+
+    const pipeline = new native.Pipeline(rule);
+    let chunks: Chunk[];
+    try {
+      for (; tape.length > 0; fill()) pipeline.push(tape.words, tape.length, tape.attachments);
+    } finally {
+      chunks = pipeline.finish();
+    }
+    return chunks.flatMap((chunk) => {
+      const reader = new ReplyReader(false);
+      reader.read(chunk);
+      return reader.items[0] as Answer[];
+    });
+  });
+}
