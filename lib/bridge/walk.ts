@@ -73,7 +73,8 @@ const ITEMS_MAX = 1 << 25;
 const ITEMS_KEPT_MAX = 1 << 20;
 const SHAPES_PER_FIRST_KEY_MAX = 8;
 
-const { hasOwnProperty: isOwn } = Object.prototype;
+/** Inside `for…in` V8 compiles this away, unlike `Object.hasOwn`. */
+const isOwn = Object.prototype.hasOwnProperty;
 
 export class Walk {
   /** The value last read, up to `length`. */

@@ -16,6 +16,7 @@ export interface EffectiveModelProjections<Event> {
   unreadableTargets: Set<string>;
 }
 
+const SKETCHES = 1 << 12;
 const KEY_SUFFIX = `::${TARGET_PART}`;
 
 /** Indexes of the transitions that apply to one result, root first; `null` if it has no base projection. */
@@ -107,10 +108,21 @@ export function reduceEffectiveModelProjections<Event extends FoldableEvent>(
   return folded;
 }
 
-/** The only loop over every event. V8 optimises it sooner on its own. */
+/** Twelve bits of an id. They cost far less than the hash that a `Map` takes of a string that was just read. */
+function sketch(id: unknown): number {
+  if (typeof id !== 'string' || id.length < 3) return 0;
+  const end = id.length;
+  return (id.charCodeAt(end - 1) + 37 * id.charCodeAt(end - 2) + 613 * id.charCodeAt(end - 3)) & (SKETCHES - 1);
+}
+
 function indexesIn(events: readonly FoldableEvent[], groups: ReadonlyMap<unknown, unknown>): number[] {
+  const sketched = new Uint8Array(SKETCHES);
+  for (const id of groups.keys()) sketched[sketch(id)] = 1;
   const indexes: number[] = [];
-  for (let index = 0; index < events.length; index++) if (groups.has(events[index].id)) indexes.push(index);
+  for (let index = 0; index < events.length; index++) {
+    const { id } = events[index];
+    if (sketched[sketch(id)] === 1 && groups.has(id)) indexes.push(index);
+  }
   return indexes;
 }
 

@@ -11,7 +11,9 @@ pub use arena::Arena;
 pub use parse::parse;
 pub use text::{Text, TextBuf};
 pub use value::{Array, Object, Shape, Value, compare_keys};
-pub use write::{KeyOrder, Sink, canonical, describe_refused, plain, plain_bytes, plain_bytes_at_most, write, write_number};
+pub use write::{
+    KeyOrder, Sink, canonical, describe_refused, plain, plain_bytes, plain_bytes_at_most, write, write_number,
+};
 
 /// No value in memory is nested deeper, so every recursion over one is bounded.
 pub const DEPTH_MAX: usize = 512;
