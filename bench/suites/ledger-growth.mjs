@@ -5,9 +5,15 @@ import { storeSessions } from '../stored.mjs';
 import { makeSession } from '../workload.mjs';
 
 async function growth(name, [small, large], work, target) {
-  const { oursMs, baselineMs, ratio } = await paired({ rounds: 31, ours: () => work(small), baseline: () => work(large) });
+  const { oursMs, baselineMs, ratio } = await paired({
+    rounds: 31,
+    ours: () => work(small),
+    baseline: () => work(large),
+  });
   const verdict = ratio <= target ? 'met' : 'MISSED';
-  console.log(`${name}: ${oursMs.toFixed(2)} ms, then ${baselineMs.toFixed(2)} ms, ${ratio.toFixed(2)}x (at most ${target}x ${verdict})`);
+  console.log(
+    `${name}: ${oursMs.toFixed(2)} ms, then ${baselineMs.toFixed(2)} ms, ${ratio.toFixed(2)}x (at most ${target}x ${verdict})`,
+  );
 }
 
 async function opened(path, work) {

@@ -35,7 +35,12 @@ for (const events of [200, 2000, 20000]) {
       ledger = Ledger.open(path);
     };
 
-    const cold = await paired({ ...rounds, prepare: reopen, ours: () => ledger.readEffectiveHistory(sessionId), baseline: () => baselineRead(rows) });
+    const cold = await paired({
+      ...rounds,
+      prepare: reopen,
+      ours: () => ledger.readEffectiveHistory(sessionId),
+      baseline: () => baselineRead(rows),
+    });
     tables.cold.push({ ...row, ...cold, target: COLD_TARGETS[events] });
 
     // These take too little time to be paired with so slow a baseline, and reuse the one just measured.
@@ -44,12 +49,19 @@ for (const events of [200, 2000, 20000]) {
       return { ...row, oursMs, baselineMs: cold.baselineMs, ratio: cold.baselineMs / oursMs };
     };
     if (events === 20000) {
-      tables.listing.push({ ...(await alone({ prepare: reopen, ours: () => ledger.listSessionInvocations(sessionId) })), target: 100 });
+      tables.listing.push({
+        ...(await alone({ prepare: reopen, ours: () => ledger.listSessionInvocations(sessionId) })),
+        target: 100,
+      });
       memory.push(`${mix} ${memoryAdded(path, sessionId).toFixed(0)}`);
     }
 
-    const [view, run] = [ledger.openView(sessionId), await ledger.beginInvocation({ sessionId, turnId: 'next', opening: OPENING })];
-    const say = () => run.append({ role: 'model', author: 'agent', content: { kind: 'text', text: 'word '.repeat(200) } });
+    const [view, run] = [
+      ledger.openView(sessionId),
+      await ledger.beginInvocation({ sessionId, turnId: 'next', opening: OPENING }),
+    ];
+    const say = () =>
+      run.append({ role: 'model', author: 'agent', content: { kind: 'text', text: 'word '.repeat(200) } });
     const step = await alone({ rounds: 41, prepare: () => say().then(say), ours: () => view.read() });
     tables.view.push({ ...step, target: events === 2000 ? 100 : undefined });
     ledger.close();

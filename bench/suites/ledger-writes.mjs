@@ -29,7 +29,8 @@ async function beside(sessionsOfRound) {
 
 const [single, parallel] = [[], []];
 for (const mix of MIXES) {
-  const make = (count, events) => () => Array.from({ length: count }, () => makeSession({ seed: freshSeed(), events, mix }));
+  const make = (count, events) => () =>
+    Array.from({ length: count }, () => makeSession({ seed: freshSeed(), events, mix }));
   single.push({ name: mix, ...(await beside(make(1, 200))), target: 0.5 });
   parallel.push({ name: mix, ...(await beside(make(64, 16))), target: 3 });
 }
@@ -39,7 +40,9 @@ printTable('64 Sessions, 16 appends each', parallel);
 /** The workload with each tool result replaced by as much of the source files that the benchmarks depend on. */
 function withRealSource(session) {
   const folder = join(import.meta.dirname, '../node_modules');
-  const names = readdirSync(folder, { recursive: true }).filter((name) => /^(?!ledgerfold).*\.(c|h|cpp|hpp|ts)$/.test(name));
+  const names = readdirSync(folder, { recursive: true }).filter((name) =>
+    /^(?!ledgerfold).*\.(c|h|cpp|hpp|ts)$/.test(name),
+  );
   const source = names.map((name) => readFileSync(join(folder, name), 'utf8')).join('');
   let used = 0;
   for (const { content } of session.events.filter((event) => event.content?.modelProjection)) {
@@ -53,8 +56,13 @@ function withRealSource(session) {
 
 const sizes = [];
 const sessions = MIXES.map((mix) => [mix, makeSession({ seed: freshSeed(), mix })]);
-for (const [name, session] of [...sessions, ['source files', withRealSource(makeSession({ seed: freshSeed(), mix: 'text' }))]]) {
-  const jsonBytes = Object.values(toRows(session)).flat().reduce((sum, row) => sum + row.length, 0);
+for (const [name, session] of [
+  ...sessions,
+  ['source files', withRealSource(makeSession({ seed: freshSeed(), mix: 'text' }))],
+]) {
+  const jsonBytes = Object.values(toRows(session))
+    .flat()
+    .reduce((sum, row) => sum + row.length, 0);
   sizes.push(`${name} ${(statSync(await storeSessions(session)).size / jsonBytes).toFixed(2)}`);
 }
 console.log(`\nFile size ÷ the Session's JSON bytes (target: at most 0.5): ${sizes.join(', ')}`);

@@ -4,7 +4,7 @@ use rusqlite::{Row, params};
 
 use crate::error;
 use crate::error::{Error, Result};
-use crate::store::file::{Checksum, Columns, Database};
+use crate::store::file::{Checksum, Columns, Database, compression};
 
 struct BodyRow<'r> {
     key: i64,
@@ -44,9 +44,8 @@ pub fn put(database: &Database, content: &[u8]) -> Result<i64> {
     if let Some((key, _)) = found {
         database.execute("UPDATE bodies SET hash = randomblob(32) WHERE key = ?", [key])?;
     }
-    let compressed = database.compressor.borrow_mut().compress(content)?;
-    // A small gain does not pay for decompressing on every read.
-    let data = if compressed.len() < content.len() / 8 * 7 { &compressed } else { content };
+    let compressed = compression::compress(content);
+    let data = compressed.as_deref().unwrap_or(content);
     let key = database.integer("SELECT max(key) FROM bodies", [])?.unwrap_or(0).wrapping_add(1);
     let body = BodyRow { key, hash, size: content.len() as i64, data };
     database
@@ -58,13 +57,7 @@ pub fn put(database: &Database, content: &[u8]) -> Result<i64> {
 pub fn get<T>(database: &Database, key: i64, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let found = database.first("SELECT * FROM bodies WHERE key = ?", [key], |row| {
         let body = BodyRow::read(row).filter(|body| body.key == key).ok_or_else(|| damaged(key))?;
-        if body.data.len() as i64 == body.size {
-            return read(body.data);
-        }
-        let mut content = Vec::new();
-        content.try_reserve_exact(body.size as usize).map_err(|_| damaged(key))?;
-        database.decompressor.borrow_mut().decompress_to_buffer(body.data, &mut content).map_err(|_| damaged(key))?;
-        read(&content)
+        read(&compression::decompress(body.data, body.size as usize).ok_or_else(|| damaged(key))?)
     })?;
     found.ok_or_else(|| damaged(key))
 }

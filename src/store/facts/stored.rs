@@ -5,6 +5,7 @@
 
 use super::{Run, bodies};
 use crate::error::Result;
+use crate::fold;
 use crate::json::{Arena, Value};
 use crate::store::file::{Checksum, Database};
 use crate::wire::{Packed, Reply, pack, varint};
@@ -87,9 +88,24 @@ impl<'r> Stored<'r> {
         reply.push_packed(Packed::split(self.value)?)
     }
 
-    /// Adds a changed [`outline`](Self::outline) to a reply, reading only the bodies that are still in it.
-    pub fn send_changed(self, database: &Database, reply: &mut Reply<'_>, outline: Value<'_>) -> Result<()> {
+    /// Adds the event to a reply, showing `shown` in place of its result. Of its bodies, only those that are still in
+    /// it are read.
+    pub fn send_rewritten<'a>(
+        self,
+        database: &Database,
+        reply: &mut Reply<'_>,
+        arena: &'a Arena,
+        outline: Value<'a>,
+        mut shown: Value<'a>,
+    ) -> Result<()> {
         let keys: Vec<i64> = self.body_keys().collect();
+        if shown.has("value") {
+            // It is the `result` too, and a slot lets it cross once.
+            let spare = ID_KEYS.len() + keys.len();
+            reply.fill(spare, shown.get("value"))?;
+            shown = arena.with(shown, "value", Value::Slot(spare as u32));
+        }
+        let outline = fold::rewrite(arena, outline, shown);
         let mut pending = vec![outline];
         while let Some(value) = pending.pop() {
             pending.extend(value.children());

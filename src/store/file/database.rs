@@ -1,11 +1,9 @@
 //! One connection, and SQLite's errors in our terms.
 
-use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, Params, Row};
-use zstd::bulk::{Compressor, Decompressor};
 
 use super::Tally;
 use crate::error::{Code, Error, Result};
@@ -19,8 +17,6 @@ const LOCK_POLL: Duration = Duration::from_millis(1);
 pub struct Database {
     pub(in crate::store) connection: Connection,
     pub(super) busy_timeout: Duration,
-    pub(in crate::store) compressor: RefCell<Compressor<'static>>,
-    pub(in crate::store) decompressor: RefCell<Decompressor<'static>>,
 }
 
 impl Database {

@@ -1,6 +1,7 @@
 //! The SQLite file: opening it, statements, transactions and checksums.
 
 mod checksum;
+pub mod compression;
 mod database;
 mod open;
 

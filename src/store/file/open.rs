@@ -1,13 +1,11 @@
 //! Opens or creates a ledger, and refuses any other file without changing it.
 
-use std::cell::RefCell;
 use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use url::Url;
-use zstd::bulk::{Compressor, Decompressor};
 
 use super::Database;
 use crate::error::{Error, Result};
@@ -18,7 +16,6 @@ const APPLICATION_ID: i64 = 0x4C64_6746;
 const FORMAT_VERSION: i64 = 1;
 const IN_MEMORY: &str = ":memory:";
 const MAKA_FILE_NAME: &str = "runtime.sqlite";
-const ZSTD_LEVEL: i32 = 1;
 
 /// `fullfsync` is what makes a commit durable on macOS. `secure_delete` wipes what a purge frees.
 const SETTINGS: &str = "
@@ -82,12 +79,7 @@ impl Database {
         let connection = Connection::open_with_flags(&file, flags)?;
         connection.busy_timeout(Duration::ZERO)?;
         connection.set_prepared_statement_cache_capacity(96);
-        let database = Self {
-            connection,
-            busy_timeout: options.busy_timeout,
-            compressor: RefCell::new(Compressor::new(ZSTD_LEVEL)?),
-            decompressor: RefCell::new(Decompressor::new()?),
-        };
+        let database = Self { connection, busy_timeout: options.busy_timeout };
         database.prepare(&file, may_create, options.read_only)?;
         Ok(database)
     }

@@ -87,7 +87,7 @@ CREATE INDEX artifacts_by_session ON artifacts (session);
 CREATE TABLE bodies (
   key INTEGER PRIMARY KEY,
   hash BLOB NOT NULL UNIQUE,             -- BLAKE3 of the content
-  size INTEGER NOT NULL,                 -- of the content; `data` is a zstd frame if it is shorter
+  size INTEGER NOT NULL,                 -- of the content; a shorter `data` is an LZ4 block below 16 KiB, else a zstd frame
   checksum INTEGER NOT NULL,
   data BLOB NOT NULL
 ) STRICT;

@@ -6,7 +6,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Delta, Folded, Source};
 use crate::error::Result;
-use crate::fold;
 use crate::json::{Arena, Text, TextBuf, Value};
 use crate::store::facts::events::{self, EventRow};
 use crate::store::facts::{Run, Sharing, Summary, Traits, snapshots};
@@ -203,13 +202,13 @@ impl Pass<'_, '_, '_, '_> {
             self.arena.reset();
             let folded = Folded::of_row(self.source, &self.arena, run, row)?;
             (entry.summary, entry.verdict) = (folded.summary(&self.arena, row.summary)?, Some(Verdict::of(&folded)));
-            rewritten = folded.replacement(&self.arena).map(|shown| fold::rewrite(&self.arena, folded.outline, shown));
+            rewritten = folded.replacement(&self.arena).map(|shown| (folded.outline, shown));
             self.judged = true;
         }
         if let Some(delta) = &mut self.delta {
             let reply = delta.place(run, index, removed)?;
             match rewritten {
-                Some(outline) => row.stored.send_changed(database, reply, outline)?,
+                Some((outline, shown)) => row.stored.send_rewritten(database, reply, &self.arena, outline, shown)?,
                 None => row.stored.send(database, reply, Sharing::Allowed)?,
             }
         }

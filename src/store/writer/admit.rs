@@ -78,6 +78,7 @@ pub fn check_json(value: Value<'_>, name: &str) -> Result<()> {
     match first_flaw(value, 0) {
         Some((Tape::TOO_DEEP, _)) => too_deep(name),
         Some((flaw, path)) => bail!(Type, "{name}{path} is {flaw}, which JSON cannot hold"),
+        None if json::plain_bytes_at_most(value) <= RECORD_BYTES_MAX => Ok(()),
         None => match json::plain_bytes(value)? {
             ..=RECORD_BYTES_MAX => Ok(()),
             bytes => bail!(TooLarge, "the {name} is {bytes} bytes as JSON, and the limit is 64 MiB"),
@@ -118,5 +119,6 @@ fn sorted<'a>(arena: &'a Arena, value: Value<'a>) -> Value<'a> {
         Some(object) if !object.shape.canonical_order.is_sorted() => arena.object(object.canonical_entries()),
         _ => value,
     };
-    arena.map_children(value, |child| sorted(arena, child))
+    let is_leaf = |child: &Value<'_>| child.as_object().is_none() && child.items().is_empty();
+    if value.children().iter().all(is_leaf) { value } else { arena.map_children(value, |child| sorted(arena, child)) }
 }
