@@ -42,7 +42,15 @@ impl Digest {
     }
 
     pub fn to_text(self, arena: &Arena) -> Text<'_> {
-        arena.spelled(&self.to_string())
+        arena.spelled(self.spell(&mut [0; _]))
+    }
+
+    /// As it displays, without allocating.
+    pub fn spell(self, room: &mut [u8; Self::PREFIX.len() + 64]) -> &str {
+        let (prefix, digits) = room.split_at_mut(Self::PREFIX.len());
+        prefix.copy_from_slice(Self::PREFIX.as_bytes());
+        hex::encode_to_slice(self.0, digits).expect("32 bytes have 64 digits");
+        str::from_utf8(room).expect("a digest is ASCII")
     }
 
     pub fn hex(self) -> String {
@@ -55,7 +63,7 @@ impl Digest {
     }
 }
 
-const PENDING_BYTES: usize = 2048;
+const PENDING_BYTES: usize = 1024;
 
 /// Gathers the small pieces of JSON text, and hashes a long string where it lies.
 struct Hasher {
@@ -105,10 +113,7 @@ fn copy_short(to: &mut [u8], from: &[u8]) {
 /// `sha256:` and the hex digits.
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut digits = [0; 64];
-        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-        formatter.write_str(Self::PREFIX)?;
-        formatter.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+        formatter.write_str(self.spell(&mut [0; _]))
     }
 }
 

@@ -1,5 +1,9 @@
 //! The fold: which of an event's transitions apply. The answer does not depend on their order or repetition.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
@@ -47,35 +51,42 @@ impl<'a> Link<'a> {
 /// A group of links, sorted so that each step of a walk is a binary search.
 pub struct Chain<'g, 'a> {
     links: &'g [Link<'a>],
-    /// Indexes of the links for this call: rivals together, the winner first.
-    ranked: Vec<usize>,
+    /// The links for this call, by the hash of their predecessor's id: rivals together, the winner first.
+    ranked: Vec<(u64, usize)>,
     /// For the first place of each set of rivals, how many of them are used.
     used: Vec<usize>,
 }
 
+/// Ids share a long prefix, so comparing their hashes is far cheaper. No outcome depends on it.
+fn hash(id: Option<Text<'_>>) -> u64 {
+    FixedState::default().hash_one(id)
+}
+
 impl<'g, 'a> Chain<'g, 'a> {
     pub fn new(links: &'g [Link<'a>], call: Call<'_>) -> Self {
-        let mut ranked: Vec<usize> = (0..links.len()).filter(|&index| links[index].call == call).collect();
-        // Rivals are ranked by id because two writers' clocks need not agree. The sort is stable.
-        ranked.sort_by_key(|&index| (links[index].origin(), links[index].id));
+        let for_call = links.iter().enumerate().filter(|(_, link)| link.call == call);
+        let mut ranked: Vec<_> = for_call.map(|(index, link)| (hash(link.previous_id), index)).collect();
+        // Rivals are ranked by id because two writers' clocks need not agree.
+        let rank = |index: usize| (links[index].origin(), links[index].id, index);
+        ranked.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| rank(left.1).cmp(&rank(right.1))));
         Self { links, used: vec![0; ranked.len()], ranked }
     }
 
     /// Takes the unused link that wins at this point.
     pub fn next(&mut self, previous_id: Option<Text<'_>>, digest: &str) -> Option<usize> {
-        let origin = (previous_id.map(Text::spelled), digest);
-        let first = self.ranked.partition_point(|&index| self.links[index].origin() < origin);
-        let winner = *self.ranked.get(first + self.used.get(first)?)?;
+        let (key, origin) = (hash(previous_id), (previous_id.map(Text::spelled), digest));
+        let is_before = |&(own, index): &(u64, usize)| own < key || (own == key && self.links[index].origin() < origin);
+        let first = self.ranked.partition_point(is_before);
+        let (_, winner) = *self.ranked.get(first + self.used.get(first)?)?;
         (self.links[winner].origin() == origin).then(|| {
             self.used[first] += 1;
             winner
         })
     }
 
-    /// Whether any link names `id` as its predecessor.
-    fn continues(&self, id: Text<'_>) -> bool {
-        let key = Some(id.spelled());
-        self.ranked.binary_search_by(|&index| self.links[index].origin().0.cmp(&key)).is_ok()
+    /// False if no link names `id` as its predecessor.
+    fn may_continue(&self, id: Text<'_>) -> bool {
+        self.ranked.binary_search_by_key(&hash(Some(id)), |(key, _)| *key).is_ok()
     }
 }
 
@@ -109,10 +120,10 @@ pub fn fold_event(target: &mut impl Target, group: &[Link<'_>]) -> Result<Outcom
     if let Some(base) = if walks { target.base_digest()? } else { None } {
         let mut chain = Chain::new(group, target.call());
         let (mut previous_id, mut digest) = (None, base);
-        while let Some(winner) = chain.next(previous_id, &digest.to_string()) {
+        while let Some(winner) = chain.next(previous_id, digest.spell(&mut [0; _])) {
             applied.push(winner);
             unused[winner] = false;
-            if !chain.continues(group[winner].id) {
+            if !chain.may_continue(group[winner].id) {
                 break;
             }
             (previous_id, digest) = (Some(group[winner].id), target.replacement_digest(winner)?);

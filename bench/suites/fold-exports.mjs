@@ -9,11 +9,16 @@ const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 const sizeOf = (value) => Buffer.byteLength(JSON.stringify(value));
 const digest = (value) => sha256(JSON.stringify(value));
 
+/** Refuses getters, symbol keys and hidden keys, as `stableJsonStringify` must. */
 function sortKeys(value) {
-  if (Array.isArray(value)) return value.map(sortKeys);
   if (value === null || typeof value !== 'object') return value;
+  const keys = Object.keys(value);
+  const isPlain = (key) => 'value' in Object.getOwnPropertyDescriptor(value, key);
+  if (Reflect.ownKeys(value).length !== keys.length + Array.isArray(value) || !keys.every(isPlain))
+    throw new TypeError();
+  if (Array.isArray(value)) return value.map(sortKeys);
   const sorted = {};
-  for (const key of Object.keys(value).sort()) sorted[key] = sortKeys(value[key]);
+  for (const key of keys.sort()) sorted[key] = sortKeys(value[key]);
   return sorted;
 }
 

@@ -16,7 +16,7 @@ export function callStrictly<Result>(scrutiny: Scrutiny, name: string, ...args: 
 /** Runs a rule on the arguments that `tape` holds. */
 export function run<Result>(name: string, tape: Tape): Result {
   const answer = native.call(name, tape.words, tape.length, tape.attachments);
-  if (typeof answer === 'boolean') return answer as Result;
+  if (typeof answer !== 'object') return answer as Result;
   const reader = new ReplyReader(false, tape);
   reader.read(answer);
   return reader.items[0] as Result;

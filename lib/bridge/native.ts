@@ -30,7 +30,7 @@ interface Native {
     busyTimeoutMs: number,
     onMessage: (message: Message) => void,
   ) => NativeLedger;
-  call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | Chunk;
+  call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | string | Chunk;
   Pipeline: new (rule: string) => NativePipeline;
   hashText(text: string): string;
 }

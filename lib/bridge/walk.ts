@@ -87,9 +87,9 @@ export class Walk {
   attachments: (string | Uint8Array)[] = [];
   scrutiny = Scrutiny.None;
   private shapes = new Map<string | undefined, Head[]>();
-  private shapeCount = 0;
-  /** The shape last met at each depth: the items of a list tend to be alike. */
+  /** The shape last met at each depth, and by each shape's number the one that last followed it. Values repeat. */
   private recentShapes: Head[] = [];
+  private successors: Head[] = [];
   /** The containers that are open, or known to hold a cycle or too deep a value. */
   private readonly unsound = new Map<object, Constant>();
   private faults = 0;
@@ -116,10 +116,10 @@ export class Walk {
     this.length = 0;
     this.origins = undefined;
     this.attachments = [];
-    if (this.shapeCount === 0) return;
+    if (this.successors.length === 0) return;
     this.shapes = new Map();
     this.recentShapes = [];
-    this.shapeCount = 0;
+    this.successors = [];
   }
 
   /** Each of these puts a value at `at`, and says where the next one goes. */
@@ -168,7 +168,7 @@ export class Walk {
       const count = value.length;
       const isPlain =
         Object.getPrototypeOf(value) === Array.prototype &&
-        (this.scrutiny === Scrutiny.None || Object.values(value).length <= count);
+        (this.scrutiny === Scrutiny.None || propertyCount(value) <= count);
       if (start + count > ITEMS_MAX) throw tooManyValues();
       this.origins?.push(value);
       this.items[start] = isPlain ? ARRAY : EXOTIC_ARRAY;
@@ -183,7 +183,8 @@ export class Walk {
     if (tag === Tag.Instance && (value instanceof Bytes || ArrayBuffer.isView(value))) return this.binary(value, start);
     if (start > ITEMS_MAX) throw tooManyValues();
     this.origins?.push(value);
-    const guess = this.recentShapes[depth] ?? NO_SHAPE;
+    const recent = this.recentShapes[depth] ?? NO_SHAPE;
+    const guess = recent === NO_SHAPE ? recent : this.successors[recent.number];
     this.items[start] = guess;
     /** Only once they differ from the guess. */
     let keys: string[] | undefined;
@@ -198,9 +199,12 @@ export class Walk {
       count++;
       at = this.value((value as Record<string, unknown>)[key], at, depth + 1);
     }
+    let shape = guess;
     if (keys !== undefined || count !== guess.keys.length || tag !== guess.tag) {
-      this.items[start] = this.recentShapes[depth] = this.shapeOf(tag, keys ?? guess.keys.slice(0, count));
+      this.items[start] = shape = this.shapeOf(tag, keys ?? guess.keys.slice(0, count));
+      if (recent !== NO_SHAPE) this.successors[recent.number] = shape;
     }
+    if (shape !== recent) this.recentShapes[depth] = shape;
     return at;
   }
 
@@ -213,7 +217,8 @@ export class Walk {
   private shapeOf(tag: Tag, keys: string[]): Head {
     const alike = this.shapes.get(keys[0]) ?? [];
     for (const shape of alike) if (shape.tag === tag && areEqual(shape.keys, keys)) return shape;
-    const shape = new Head(tag, this.shapeCount++, keys);
+    const shape = new Head(tag, this.successors.length, keys);
+    this.successors.push(shape);
     this.definitions.push(SHAPE, keys.length);
     for (const key of keys) this.definitions.push(key);
     if (alike.push(shape) > SHAPES_PER_FIRST_KEY_MAX) alike.shift();
@@ -224,6 +229,11 @@ export class Walk {
 
 function tooManyValues(): RangeError {
   return new RangeError('The value is too large: it holds over 2^25 values');
+}
+
+/** Listing keys is the faster way until V8 has to spell many indexes. */
+function propertyCount(array: unknown[]): number {
+  return (array.length < 32 ? Object.keys(array) : Object.values(array)).length;
 }
 
 function areEqual(left: readonly string[], right: readonly string[]): boolean {
@@ -237,6 +247,7 @@ const getterOf = (Object.prototype as { __lookupGetter__(key: string): unknown }
 
 function concealsProperty(container: object): boolean {
   const keys = Object.keys(container);
-  if (Reflect.ownKeys(container).length !== keys.length + (Array.isArray(container) ? 1 : 0)) return true;
+  if (Object.getOwnPropertyNames(container).length !== keys.length + (Array.isArray(container) ? 1 : 0)) return true;
+  if (Object.getOwnPropertySymbols(container).length > 0) return true;
   return keys.some((key) => getterOf.call(container, key) !== undefined);
 }

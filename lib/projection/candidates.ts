@@ -1,9 +1,10 @@
 /** Looks through folded events: for results worth archiving, and for archives still in use. */
 
+import { callEach } from '../bridge/batch.js';
 import { call } from '../bridge/call.js';
 import { ARCHIVED_TOOL_RESULT_REWRITE_VERSION, STALE_REASON } from './constants.js';
 import { isArchivedToolResultPlaceholder } from './placeholder.js';
-import { baseSource, orFailure, toolResultOf } from './projection.js';
+import { baseSource, compatibilityToolResultProjection, toolResultOf } from './projection.js';
 import type { DurableToolResultProjection, FoldableEvent } from './types.js';
 import type { ArchiveTransitionRequest } from './writer.js';
 
@@ -23,7 +24,7 @@ export interface StaleToolResultArchiveCandidate extends ArchiveTransitionReques
   reason: 'stale_tool_result_pruned_before_compact';
 }
 
-type Priced = [base: DurableToolResultProjection | null, body: string, tokens: number, bytes: number];
+type Priced = [isStored: boolean, body: string, tokens: number, bytes: number];
 
 /**
  * The visible tool results outside the latest Turns that cost more than the policy allows, in event order.
@@ -38,29 +39,31 @@ export function collectStaleToolResultArchiveCandidates<Event extends FoldableEv
 ): StaleToolResultArchiveCandidate[] {
   if (policy?.enabled !== true) return [];
   const { maxResultEstimatedTokens, minRecentTurnsFull } = policy;
-  const limits = { maxResultEstimatedTokens, minRecentTurnsFull };
   const turnIds = [...new Set(events.map((event) => event.turnId))];
-  const isProtected = call<boolean[]>('protectedTurns', limits, turnIds);
+  const isProtected = call<boolean[]>('protectedTurns', { minRecentTurnsFull }, turnIds);
   const protectedTurns = new Set(turnIds.filter((_, index) => isProtected[index]));
 
   const results = events.flatMap((event) => {
     const content = toolResultOf(event);
     const isSkipped =
       !content || event.partial || event.modelVisibility === 'hidden' || protectedTurns.has(event.turnId);
-    return isSkipped ? [] : { event, content };
+    return isSkipped ? [] : { event, content, source: baseSource(content, event.sessionId) };
   });
-  const sources = results.map(({ event, content }) => baseSource(content, event.sessionId));
-  return call<(Priced | undefined)[]>('staleCandidates', limits, charsPerToken, sources).flatMap((priced, index) => {
+  const prices = callEach<Priced | undefined>('priceIfStale', results.length, (tape, index) =>
+    tape.append({ source: results[index].source, maxResultEstimatedTokens, charsPerToken }),
+  );
+  return prices.flatMap((priced, index) => {
     if (!priced) return [];
-    const { event, content } = results[index];
-    const [base, serializedResult, originalEstimatedTokens, originalBytes] = priced;
+    const { event, content, source } = results[index];
+    const [isStored, serializedResult, originalEstimatedTokens, originalBytes] = priced;
+    const base = isStored ? source.modelProjection : compatibilityToolResultProjection(content, event.sessionId);
     return {
       runtimeEventId: event.id,
       turnId: event.turnId,
       toolCallId: content.id,
       toolName: content.name,
       result: content.result,
-      sourceProjection: orFailure(base),
+      sourceProjection: base as DurableToolResultProjection,
       serializedResult,
       originalEstimatedTokens,
       originalBytes,

@@ -83,24 +83,21 @@ export function reduceEffectiveModelProjections<Event extends FoldableEvent>(
   const withheld = new Set([...folded.unreadableTargets].map(eventIdOf));
   for (const eventId of withheld) if (!groups.has(eventId)) groups.set(eventId, []);
 
-  const targets: Target[] = [];
+  const targets = targetsAmong(folded.events, groups);
   const questions: Question[] = [];
-  for (const index of indexesIn(folded.events, groups)) {
+  for (const target of targets) {
+    const { index, group } = target;
     const event = folded.events[index];
-    const group = groups.get(event.id) ?? [];
     const content = toolResultOf(event);
-    if (!content || withheld.has(event.id)) {
-      if (content) folded.events[index] = showing(event, DURABLE_TOOL_RESULT_PROJECTION_FAILURE);
-      targets.push({ index, group, links: undefined });
+    if (!content) continue;
+    if (withheld.size > 0 && withheld.has(event.id)) {
+      folded.events[index] = showing(event, DURABLE_TOOL_RESULT_PROJECTION_FAILURE);
       continue;
     }
-    const links = group.length === 1 ? group : [...new Set(group)];
+    target.links = group.length === 1 ? group : [...new Set(group)];
     const source = baseSource(content, event.sessionId);
-    targets.push({ index, group, links });
-    questions.push({
-      key: event.id,
-      input: { id: content.id, name: content.name, source, transitions: links.map(linkFields) },
-    });
+    const input = { id: content.id, name: content.name, source, transitions: target.links.map(linkFields) };
+    questions.push({ key: event.id, input });
   }
 
   const answers = chains.answer(questions).values();
@@ -115,15 +112,19 @@ function sketch(id: unknown): number {
   return (id.charCodeAt(end - 1) + 37 * id.charCodeAt(end - 2) + 613 * id.charCodeAt(end - 3)) & (SKETCHES - 1);
 }
 
-function indexesIn(events: readonly FoldableEvent[], groups: ReadonlyMap<unknown, unknown>): number[] {
+function targetsAmong(
+  events: readonly FoldableEvent[],
+  groups: ReadonlyMap<unknown, ModelProjectionTransition[]>,
+): Target[] {
   const sketched = new Uint8Array(SKETCHES);
   for (const id of groups.keys()) sketched[sketch(id)] = 1;
-  const indexes: number[] = [];
+  const targets: Target[] = [];
   for (let index = 0; index < events.length; index++) {
     const { id } = events[index];
-    if (sketched[sketch(id)] === 1 && groups.has(id)) indexes.push(index);
+    const group = sketched[sketch(id)] === 1 ? groups.get(id) : undefined;
+    if (group) targets.push({ index, group, links: undefined });
   }
-  return indexes;
+  return targets;
 }
 
 function settle(

@@ -98,8 +98,9 @@ export class Memo<Answer> {
   /** Makes `entry` the most recently used, in place of any other with its key. */
   private keep(entry: Entry<Answer>): void {
     const old = this.entries.get(entry.key);
-    if (old && old !== entry) this.forget(old);
-    if (!this.entries.delete(entry.key)) this.bytes += entry.bytes;
+    if (old) this.entries.delete(entry.key);
+    if (old && old !== entry) old.snapshot = [];
+    this.bytes += entry.bytes - (old?.bytes ?? 0);
     this.entries.set(entry.key, entry);
   }
 

@@ -31,8 +31,10 @@ export function toolResultOf(event: FoldableEvent): ToolResultContent | undefine
   return content?.kind === 'function_response' ? (content as ToolResultContent) : undefined;
 }
 
+type BaseSource = Partial<ToolResultContent> & { sessionId?: string };
+
 /** The fields that decide a tool result's base projection, so that no body crosses to Rust unread. */
-export function baseSource(content: ToolResultContent, sessionId: string): object {
+export function baseSource(content: ToolResultContent, sessionId: string): BaseSource {
   const { providerExecuted, modelProjection } = content;
   if (providerExecuted === true && content.providerOutput !== undefined)
     return { providerExecuted, providerOutput: null };
@@ -54,9 +56,9 @@ export function compatibilityToolResultProjection(
   content: ToolResultContent,
   sessionId: string,
 ): DurableToolResultProjection | undefined {
-  return orFailure(
-    call<DurableToolResultProjection | null | undefined>('base', baseSource(content, sessionId), sessionId),
-  );
+  const source = baseSource(content, sessionId);
+  const base = call<DurableToolResultProjection | true | null | undefined>('base', source);
+  return base === true ? (source.modelProjection as DurableToolResultProjection) : orFailure(base);
 }
 
 /** {@link compatibilityToolResultProjection} of an event; `undefined` unless it is a tool result. */

@@ -12,13 +12,18 @@ use crate::transition::{self, Draft, loader};
 use crate::{bail, error, object};
 
 pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> Result<Value<'a>> {
-    let [first, second, third] = [0, 1, 2].map(|index| arguments.at(index));
+    let (first, second) = (arguments.at(0), arguments.at(1));
     let session_id = second.as_text().unwrap_or_default();
     Ok(match name {
         "projectionConstants" => constants(arena),
         "checkProjection" => projection::check(first).map(|()| true)?.into(),
-        "digest" => Digest::of_value(first)?.to_text(arena).into(),
-        "base" => base_for_caller(arena, projection::base(arena, first, session_id)?),
+        "digest" => Value::Utf8(Digest::of_value(first)?.to_text(arena).spelled()),
+        "base" => match base_of(arena, first)? {
+            Base::ProviderOwned => Value::Undefined,
+            Base::Stored(_) => true.into(),
+            Base::Derived(projection) => detached(arena, Some(projection)),
+            Base::Failure => Value::Null,
+        },
         "encodeOutput" => detached(arena, encode::output(arena, first, session_id)),
         "encodeDefaultOutput" => detached(arena, encode::default_output(arena, first, session_id)),
         "encodePart" => encode::part(arena, first, session_id).unwrap_or(Value::Null),
@@ -38,8 +43,8 @@ pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> R
         "ledgerPlaceholder" => placeholder::in_ledger(arena, first)?,
         "isPlaceholder" => placeholder::is_placeholder(first).into(),
         "addressPlaceholder" => placeholder::with_address(arena, first)?,
-        "artifactId" => arena.spelled(&archive::artifact_id(arena, first)?).into(),
-        "address" => arena.spelled(&address::of(arena, first)?).into(),
+        "artifactId" => Value::Utf8(arena.str(&archive::artifact_id(arena, first)?)),
+        "address" => Value::Utf8(arena.str(&address::of(arena, first)?)),
         "parseAddress" => first.as_text().and_then(|text| address::parse(arena, text)).unwrap_or(Value::Null),
         "isLedgerIdentity" => address::LEDGER_IDENTITY.fits(first).into(),
         "archiveSource" => {
@@ -50,11 +55,7 @@ pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> R
             let turn_ids = second.items().iter().map(|id| id.as_text().unwrap_or_default());
             arena.array(turn_ids.clone().map(StalePolicy::read(first).protected_turns(turn_ids)))
         }
-        "staleCandidates" => {
-            let Value::Number(chars_per_token) = second else { bail!(Type, "charsPerToken must be a number") };
-            let policy = StalePolicy::read(first);
-            try_array(arena, third.items(), |source| candidate(arena, &policy, chars_per_token, source))?
-        }
+        "priceIfStale" => try_array(arena, arguments.0, |input| price_if_stale(arena, input))?,
         _ => super::invocation::call(arena, name, arguments)?,
     })
 }
@@ -93,15 +94,6 @@ fn detached<'a>(arena: &'a Arena, encoded: Option<Value<'a>>) -> Value<'a> {
     }
 }
 
-fn base_for_caller<'a>(arena: &'a Arena, base: Base<'a>) -> Value<'a> {
-    match base {
-        Base::ProviderOwned => Value::Undefined,
-        Base::Stored(projection) => projection,
-        Base::Derived(projection) => detached(arena, Some(projection)),
-        Base::Failure => Value::Null,
-    }
-}
-
 /// A `source` is the fields of a tool result that decide its base, and its Session's id.
 fn base_of<'a>(arena: &'a Arena, source: Value<'a>) -> Result<Base<'a>> {
     projection::base(arena, source, source.get("sessionId").as_text().unwrap_or_default())
@@ -128,16 +120,27 @@ fn archive_transition<'a>(arena: &'a Arena, placeholder: Value<'a>, input: Value
     archive::transition_to(arena, placeholder, session_id, digest, previous_id, now)
 }
 
-/// `[base, body, tokens, bytes]`, if the policy wants this result archived.
-fn candidate<'a>(arena: &'a Arena, policy: &StalePolicy, chars_per_token: f64, source: Value<'a>) -> Result<Value<'a>> {
-    let base = base_of(arena, source)?;
+/// `[isStored, body, tokens, bytes]`, if the policy wants this result archived.
+fn price_if_stale<'a>(arena: &'a Arena, input: Value<'a>) -> Result<Value<'a>> {
+    let Value::Number(chars_per_token) = input.get("charsPerToken") else {
+        bail!(Type, "charsPerToken must be a number")
+    };
+    let policy = StalePolicy::read(input);
+    let base = base_of(arena, input.get("source"))?;
     let Some(shown) = base.projection(arena) else { return Ok(Value::Undefined) };
-    let body = projection::body(arena, shown)?;
-    let tokens = projection::estimated_tokens(shown, &body, chars_per_token);
-    if !policy.wants(projection::artifact_parts(shown).next().is_some(), tokens) {
+    let has_image = projection::artifact_parts(shown).next().is_some();
+    // Most results are too small to be worth writing out.
+    let length_at_most = json::plain_bytes_at_most(projection::legacy_value(arena, shown));
+    if !policy.wants(has_image, projection::text_tokens(length_at_most, chars_per_token)) {
         return Ok(Value::Undefined);
     }
-    Ok(arena.array([base_for_caller(arena, base), Value::Utf8(arena.str(&body)), tokens.into(), body.len().into()]))
+    let body = projection::body(arena, shown)?;
+    let tokens = projection::estimated_tokens(shown, &body, chars_per_token);
+    if !policy.wants(has_image, tokens) {
+        return Ok(Value::Undefined);
+    }
+    let is_stored = matches!(base, Base::Stored(_));
+    Ok(arena.array([is_stored.into(), Value::Utf8(arena.str(&body)), tokens.into(), body.len().into()]))
 }
 
 /// A tool result whose digests are computed from the caller's values.

@@ -33,6 +33,11 @@ impl Arena {
         self.memory.reset();
     }
 
+    /// The bytes that it holds, used or not.
+    pub fn capacity(&self) -> usize {
+        self.memory.allocated_bytes() + self.spelling.borrow().capacity()
+    }
+
     pub fn slice<T: Copy>(&self, items: impl IntoIterator<Item = T>) -> &[T] {
         items.into_iter().collect_in::<ArenaVec<'_, T>>(&self.memory).into_bump_slice()
     }

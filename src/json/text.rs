@@ -137,16 +137,20 @@ impl<'a> Text<'a> {
 /// JavaScript's `<`: by UTF-16 code unit.
 impl Ord for Text<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
-        let spells_itself = |byte: u8| byte.is_ascii() && byte != b'\\';
-        for (ours, theirs) in self.0.bytes().zip(other.0.bytes()) {
-            if !spells_itself(ours) || !spells_itself(theirs) {
-                return self.units().cmp(&other.units());
-            }
-            if ours != theirs {
-                return ours.cmp(&theirs);
-            }
+        /// The bytes of the longest escape before its last.
+        const ESCAPE_REACH: usize = 5;
+        let (ours, theirs) = (self.0.as_bytes(), other.0.as_bytes());
+        let Some(at) = ours.iter().zip(theirs).position(|(ours, theirs)| ours != theirs) else {
+            return ours.len().cmp(&theirs.len());
+        };
+        let spells_itself = |text: &[u8]| {
+            text[at].is_ascii() && text[at.saturating_sub(ESCAPE_REACH)..=at].iter().all(|byte| *byte != b'\\')
+        };
+        if spells_itself(ours) && spells_itself(theirs) {
+            ours[at].cmp(&theirs[at])
+        } else {
+            self.units().cmp(&other.units())
         }
-        self.0.len().cmp(&other.0.len())
     }
 }
 

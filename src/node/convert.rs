@@ -40,9 +40,20 @@ pub fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Res
     Ok(())
 }
 
-/// What JavaScript gets back: `boolean`, `[tape, ascii, utf16]` or `[code, message]`.
+/// V8 decodes UTF-8 several times slower than this.
+pub fn string(env: &Env, text: &str) -> napi::Result<sys::napi_value> {
+    if text.is_ascii() {
+        return Ok(env.create_string_latin1(text)?.raw());
+    }
+    let mut units = vec![0; text.len()];
+    let length = encoding_rs::mem::convert_str_to_utf16(text, &mut units);
+    Ok(env.create_string_utf16(&units[..length])?.raw())
+}
+
+/// What JavaScript gets back: a boolean, a string or `[tape, ascii, utf16]`.
 pub enum Answer {
     Flag(bool),
+    Made(napi::Result<sys::napi_value>),
     Chunk(Chunk),
 }
 
@@ -52,6 +63,7 @@ impl ToNapiValue for Answer {
         match answer {
             // SAFETY: the caller vouches for the environment.
             Self::Flag(flag) => unsafe { bool::to_napi_value(raw_env, flag) },
+            Self::Made(value) => value,
             Self::Chunk(chunk) => {
                 let mut parts = env.create_array(3)?;
                 parts.set(0, BufferSlice::copy_from(&env, &chunk.tape)?)?;

@@ -4,6 +4,8 @@ mod convert;
 mod ledger;
 mod pipeline;
 
+use std::cell::Cell;
+
 use napi::Env;
 use napi::bindgen_prelude::{Array, Uint16ArraySlice, Unknown};
 use napi_derive::napi;
@@ -15,15 +17,23 @@ use crate::json::{Arena, Value};
 use crate::wire::{Reply, Tape};
 use convert::Answer;
 
+const ARENA_BYTES_KEPT_MAX: usize = 4 << 20;
+
+thread_local! {
+    /// Kept between calls, since growing a new one costs a small call more than its work.
+    static ARENA: Cell<Arena> = Cell::default();
+}
+
 /// Runs the pure rule `name` on the first `length` words of a tape.
 #[napi(catch_unwind)]
 pub fn call(env: &Env, name: String, words: Uint16ArraySlice, length: u32, attached: Array) -> napi::Result<Answer> {
     let attachments = convert::attachments(env, &attached)?;
     let tape = Tape { words: &words[..length as usize], attachments: &attachments };
+    let mut arena = ARENA.take();
     let answer = contain_panic(|| {
-        let arena = Arena::default();
         Ok(match calls::call(&arena, &name, Arguments(&tape.read(&arena)?))? {
             Value::Bool(flag) => Answer::Flag(flag),
+            Value::Utf8(text) => Answer::Made(convert::string(env, text)),
             value => {
                 let mut reply = Reply::default();
                 reply.push_sharing(value, &attachments)?;
@@ -31,6 +41,10 @@ pub fn call(env: &Env, name: String, words: Uint16ArraySlice, length: u32, attac
             }
         })
     });
+    if arena.capacity() <= ARENA_BYTES_KEPT_MAX {
+        arena.reset();
+        ARENA.set(arena);
+    }
     answer.map_err(|error| convert::throw(env, &error))
 }
 
