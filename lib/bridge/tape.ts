@@ -15,6 +15,10 @@ const WORDS_INITIAL = 1 << 16;
 const WORDS_KEPT_MAX = 1 << 22;
 /** V8's longest string. A value that repeats one string often enough would otherwise fill the memory with its JSON. */
 const UNITS_MAX = 1 << 29;
+/** A place in a list, and the header of the string or number in it. */
+const ITEM_BYTES = 32;
+/** For each item of a shape's definition, a share of its head and its list of keys. */
+const DEFINITION_BYTES = 96;
 
 const float = new Float64Array(1);
 const floatWords = new Uint16Array(float.buffer);
@@ -24,6 +28,7 @@ export class Tape {
   length = 0;
   /** How many code units the strings and keys have, each counted as often as it occurs. */
   units = 0;
+  private unitsBeforeLast = 0;
   private bytes = Buffer.from(this.words.buffer);
   private readonly walk = new Walk();
 
@@ -36,11 +41,6 @@ export class Tape {
     return this.walk.origins ?? [];
   }
 
-  /** How many items the last value has. */
-  get itemCount(): number {
-    return this.walk.length;
-  }
-
   write(values: readonly unknown[], scrutiny: Scrutiny): void {
     this.walk.scrutiny = scrutiny;
     this.walk.origins = [];
@@ -49,10 +49,17 @@ export class Tape {
 
   /** Adds a value. Unless the tape was started by `write`, a reply cannot hand back its objects. */
   append(value: unknown): void {
+    this.unitsBeforeLast = this.units;
     this.walk.read(value);
     const { definitions, items, length } = this.walk;
     for (let next = 0; next < definitions.length; ) next = this.page(definitions, next, definitions.length);
     for (let next = 0; next < length; ) next = this.page(items, next, length);
+  }
+
+  /** A high estimate of the memory that {@link snapshot} would hold. */
+  get snapshotBytes(): number {
+    const { length, definitions } = this.walk;
+    return length * ITEM_BYTES + definitions.length * DEFINITION_BYTES + (this.units - this.unitsBeforeLast) * 2;
   }
 
   /** The very items that the last value was written from. */

@@ -65,9 +65,9 @@ const EXOTIC_ARRAY = new Head(Tag.ExoticArray, COUNTED);
 const SHAPE = new Head(Tag.Shape, COUNTED);
 const NO_SHAPE = new Head(Tag.Shape, 0);
 
-/** Looking for cycles costs every container, so it starts only this deep. */
-const CAREFUL_DEPTH = 32;
-const DEPTH_MAX = 512;
+/** Looking for cycles is slow, so until a walk meets a fault it looks at only one level in this many. */
+const CAREFUL_LEVELS = 32;
+const DEPTH_MAX = 16 * CAREFUL_LEVELS;
 /** Ends the walk of a value that shares its parts so often that its JSON would fill the memory. */
 const ITEMS_MAX = 1 << 25;
 const ITEMS_KEPT_MAX = 1 << 20;
@@ -129,7 +129,7 @@ export class Walk {
       return at + 1;
     }
     if (typeof value !== 'object' || value === null) return this.rare(value, at);
-    return depth < CAREFUL_DEPTH && this.faults === 0
+    return (depth === 0 || depth % CAREFUL_LEVELS !== 0) && this.faults === 0
       ? this.container(value, at, depth)
       : this.containerCarefully(value, at, depth);
   }

@@ -4,11 +4,9 @@ import { setTimeout } from 'node:timers';
 import { callEach } from '../bridge/batch.js';
 import { detach, matches, type Snapshot } from '../bridge/snapshot.js';
 
-/** By the estimates below, which err high. */
+/** By estimates that err high. */
 const BYTES_MAX = 56 * 1024 * 1024;
 const ENTRY_BYTES = 512;
-/** A place in a snapshot, and the header of the string or number in it. */
-const ITEM_BYTES = 32;
 /** How many calls may borrow the caller's strings while no timer gets to run. */
 const BORROWING_CALLS_MAX = 4;
 const DETACH_DELAY_MS = 50;
@@ -58,9 +56,8 @@ export class Memo<Answer> {
     const kept: ({ snapshot: Snapshot; bytes: number } | undefined)[] = [];
     const fresh = callEach<Answer>(this.rule, misses.length, (tape, miss) => {
       const { key, input } = questions[misses[miss]];
-      const unitsBefore = tape.units;
       tape.append(input);
-      const bytes = ENTRY_BYTES + tape.itemCount * ITEM_BYTES + (tape.units - unitsBefore + String(key).length) * 2;
+      const bytes = ENTRY_BYTES + tape.snapshotBytes + String(key).length * 2;
       const fits = bytes <= room && typeof key === 'string';
       if (fits) room -= bytes;
       kept.push(fits ? { snapshot: tape.snapshot(), bytes } : undefined);

@@ -46,3 +46,6 @@ pub fn transition_to<'a>(
     }
     Ok(built)
 }
+
+#[cfg(test)]
+mod tests;

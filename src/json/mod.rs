@@ -17,3 +17,6 @@ pub use write::{
 
 /// No value in memory is nested deeper, so every recursion over one is bounded.
 pub const DEPTH_MAX: usize = 512;
+
+#[cfg(test)]
+mod tests;

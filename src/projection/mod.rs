@@ -73,3 +73,6 @@ pub fn estimated_tokens(projection: Value<'_>, body: &str, chars_per_token: f64)
     text_tokens(spell::utf16_length(body), chars_per_token)
         + artifact_parts(projection).count() as f64 * TOKENS_PER_ARTIFACT
 }
+
+#[cfg(test)]
+mod tests;

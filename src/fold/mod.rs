@@ -138,3 +138,6 @@ pub fn rewrite<'a>(arena: &'a Arena, event: Value<'a>, shown: Value<'a>) -> Valu
     let content = arena.with(event.get("content"), "result", projection::legacy_value(arena, shown));
     arena.with(event, "content", arena.with(content, "modelProjection", shown))
 }
+
+#[cfg(test)]
+mod tests;
