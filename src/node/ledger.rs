@@ -1,6 +1,6 @@
 //! A ledger's thread, as JavaScript holds it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -43,6 +43,7 @@ impl ToNapiValue for Message {
 pub struct NativeLedger {
     thread: Rc<RefCell<LedgerThread>>,
     listener: Arc<Listener>,
+    is_waiting: Cell<bool>,
 }
 
 #[napi]
@@ -67,7 +68,7 @@ impl NativeLedger {
         env.add_env_cleanup_hook(Rc::downgrade(&thread), |thread| {
             _ = thread.upgrade().map(|thread| thread.borrow_mut().close())
         })?;
-        Ok(Self { thread, listener })
+        Ok(Self { thread, listener, is_waiting: Cell::new(false) })
     }
 
     /// Queues the call `name` on the first `length` words of a tape, which it copies.
@@ -80,14 +81,19 @@ impl NativeLedger {
         length: u32,
         attached: Array,
     ) -> napi::Result<()> {
-        let job =
-            Job { name, words: words[..length as usize].to_vec(), attachments: convert::attachments(env, &attached)? };
+        let job = Job::Named {
+            name,
+            words: words[..length as usize].to_vec(),
+            attachments: convert::attachments(env, &attached)?,
+        };
+        let job = if self.is_waiting.get() { job.prepared() } else { job };
         self.thread.borrow().submit(job).map_err(|error| convert::throw(env, &error))
     }
 
     /// Says whether the process must stay alive for an answer.
     #[napi(catch_unwind)]
     pub fn set_waiting(&self, env: &Env, is_waiting: bool) -> napi::Result<()> {
+        self.is_waiting.set(is_waiting);
         if self.listener.aborted() {
             return Ok(());
         }

@@ -10,5 +10,6 @@ mod index;
 mod thread;
 mod writer;
 
+pub use calls::Job;
 pub use file::{Database, OpenOptions};
-pub use thread::{Job, LedgerThread, Message};
+pub use thread::{LedgerThread, Message};

@@ -3,21 +3,14 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
-use super::calls::{self, Access, Store};
+use super::calls::{Access, Job, Store};
 use super::file::Database;
 use crate::error;
 use crate::error::{Result, contain_panic};
-use crate::wire::{Attachment, Chunk, Reply, Tape};
+use crate::wire::{Chunk, Reply};
 
 /// So that a flood of writes still commits, and lets other processes in.
 const WRITES_PER_COMMIT_MAX: usize = 256;
-
-/// A call, with its arguments as they were when it was made.
-pub struct Job {
-    pub name: String,
-    pub words: Vec<u16>,
-    pub attachments: Vec<Attachment>,
-}
 
 /// Calls are answered in the order that they were made, so a message need not say whose it is.
 pub enum Message {
@@ -71,7 +64,7 @@ struct Worker<Send> {
 impl<Send: Fn(Message)> Worker<Send> {
     fn run(mut self) {
         while let Some(job) = self.next.take().or_else(|| self.queue.recv().ok()) {
-            let answers = match calls::access(&job.name) {
+            let answers = match job.access() {
                 Access::Write => self.write_batch(job),
                 Access::Read | Access::Own => vec![self.answer_alone(&job)],
             };
@@ -88,7 +81,7 @@ impl<Send: Fn(Message)> Worker<Send> {
 
     fn next_write(&mut self) -> Option<Job> {
         self.next = self.next.take().or_else(|| self.queue.try_recv().ok());
-        self.next.take_if(|job| calls::access(&job.name) == Access::Write)
+        self.next.take_if(|job| job.access() == Access::Write)
     }
 
     /// Nothing is answered until the commit is durable.
@@ -138,7 +131,6 @@ impl<Send: Fn(Message)> Worker<Send> {
 }
 
 fn answer(store: &mut Store, job: &Job, mut reply: Reply<'_>) -> Result<Chunk> {
-    let tape = Tape { words: &job.words, attachments: &job.attachments };
-    contain_panic(|| calls::call(store, &job.name, &tape, &mut reply))?;
+    contain_panic(|| job.run(store, &mut reply))?;
     Ok(reply.finish())
 }

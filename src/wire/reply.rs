@@ -87,7 +87,13 @@ impl<'s> Reply<'s> {
     fn append(&mut self, slot: Option<usize>, mut packed: Packed<'_>) -> Result<()> {
         let Chunk { tape, ascii, utf16 } = &self.chunk;
         if let Some(send) = self.send.filter(|_| tape.len() + ascii.len() + utf16.len() * 2 >= CHUNK_BYTES) {
-            send(std::mem::take(&mut self.chunk));
+            // The next chunk will be much like this one.
+            let next = Chunk {
+                tape: Vec::with_capacity(tape.len().min(CHUNK_BYTES) * 3 / 2),
+                ascii: Vec::with_capacity(ascii.len().min(CHUNK_BYTES) * 3 / 2),
+                utf16: Vec::with_capacity(utf16.len().min(CHUNK_BYTES) * 3 / 2),
+            };
+            send(std::mem::replace(&mut self.chunk, next));
         }
         self.shape_numbers.clear();
         while !packed.shapes.is_empty() {

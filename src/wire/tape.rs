@@ -57,6 +57,15 @@ impl<'a> Tape<'a> {
     /// The [`Value::Foreign`] that stands for whatever lies below [`DEPTH_MAX`].
     pub const TOO_DEEP: &'static str = "nesting deeper than 512 levels";
 
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        let size = |attachment: &Attachment| match attachment {
+            Attachment::Text(spelled) => spelled.len(),
+            Attachment::Bytes(bytes) => bytes.len(),
+        };
+        size_of_val(self.words) + self.attachments.iter().map(size).sum::<usize>()
+    }
+
     /// The values on the tape. Arrays and objects get their origins in the order that they start.
     pub fn read(&self, arena: &'a Arena) -> Result<Vec<Value<'a>>> {
         let mut reader = Reader {

@@ -2,6 +2,7 @@
 
 use super::Call;
 use crate::bail;
+use crate::calls::Arguments;
 use crate::error::Result;
 use crate::invocation::is_terminal;
 use crate::json::{Arena, Text, Value};
@@ -9,25 +10,27 @@ use crate::schema::Rule;
 use crate::store::facts::events::{self, EventRow};
 use crate::store::facts::{Run, Sharing, Stored, run_events, snapshots};
 use crate::store::file::{Database, Tally};
-use crate::store::writer::{Seal, Writer, admit};
-use crate::wire::Reply;
+use crate::store::writer::{NewEvent, Seal, Writer, admit};
+use crate::wire::{Reply, Tape};
 
 /// The record's ids must be the call's own.
-fn check_address(call: &Call<'_, '_, '_>, record: Value<'_>) -> Result<()> {
-    let (session_id, run_id) = (call.session_id()?, call.text(1, "runId")?);
-    if ["sessionId", "runId"].map(|key| record.get(key).as_text()) != [Some(session_id), Some(run_id)] {
-        bail!(Conflict, "identity conflict: the event's sessionId and runId are not {session_id} and {run_id}");
+fn check_address(arguments: Arguments<'_, '_>, record: Value<'_>) -> Result<()> {
+    for (index, key) in ["sessionId", "runId"].into_iter().enumerate() {
+        Rule::NonEmpty.check(arguments.at(index), key)?;
+        if record.get(key).as_text() != arguments.at(index).as_text() {
+            bail!(Conflict, "identity conflict: the event's {key} is not the one that it is appended to");
+        }
     }
     Ok(())
 }
 
-fn admitted<'a>(call: &Call<'_, 'a, '_>, event: Value<'a>) -> Result<Value<'a>> {
-    let event = admit::event(call.arena, event)?;
-    check_address(call, event).map(|()| event)
+fn admitted<'a>(arena: &'a Arena, arguments: Arguments<'_, 'a>, event: Value<'a>) -> Result<Value<'a>> {
+    let event = admit::event(arena, event)?;
+    check_address(arguments, event).map(|()| event)
 }
 
 pub fn append<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let event = admitted(call, call.at(2))?;
+    let event = admitted(call.arena, call.arguments, call.at(2))?;
     call.write(|writer| match Writer::stream_of(event) {
         Some(stream) => writer.append_chunk(event, stream, Seal::Enforced),
         None => writer.append_event(call.arena, event, Seal::Enforced).map(drop),
@@ -35,12 +38,28 @@ pub fn append<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     Ok(Value::Undefined)
 }
 
+/// The half of [`append`] that needs no database. `None` for a chunk or a bad event, which `append` itself deals with.
+pub fn prepare_append(tape: &Tape<'_>) -> Option<NewEvent> {
+    let arena = Arena::default();
+    let arguments = Arguments(&tape.read(&arena).ok()?);
+    let event =
+        admitted(&arena, arguments, arguments.at(2)).ok().filter(|event| Writer::stream_of(*event).is_none())?;
+    NewEvent::new(&arena, event).ok().inspect(|event| event.cut.compress())
+}
+
+/// The other half.
+pub fn finish_append(database: &Database, event: &NewEvent) -> Result<()> {
+    Writer::run_on(database, event.session_id.as_text(), |writer| {
+        writer.append_new_event(event, Seal::Enforced).map(drop)
+    })
+}
+
 pub fn append_chunks<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let chunks = call.checked(2, "events", Rule::ListOf(&Rule::RECORD))?.items();
     call.write(|writer| {
         let mut batch_stream = None;
         for chunk in chunks {
-            let chunk = admitted(call, *chunk)?;
+            let chunk = admitted(call.arena, call.arguments, *chunk)?;
             match Writer::stream_of(chunk) {
                 Some(stream) if *batch_stream.get_or_insert(stream) == stream => {
                     writer.append_chunk(chunk, stream, Seal::Enforced)?;
@@ -53,7 +72,7 @@ pub fn append_chunks<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 }
 
 pub fn ensure_terminal<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let (event, run_id) = (admitted(call, call.at(2))?, call.text(1, "runId")?);
+    let (event, run_id) = (admitted(call.arena, call.arguments, call.at(2))?, call.text(1, "runId")?);
     if !is_terminal(event) || event.get("partial").is_true() {
         bail!(Type, "event must be terminal and not partial");
     }
@@ -70,7 +89,7 @@ pub fn ensure_terminal<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 pub fn append_run_event<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     call.token(0, "sessionId").and(call.token(1, "runId"))?;
     let event = admit::run_event(call.arena, call.at(2))?;
-    check_address(call, event)?;
+    check_address(call.arguments, event)?;
     call.write(|writer| writer.append_run_event(call.arena, event))?;
     Ok(Value::Undefined)
 }

@@ -17,7 +17,10 @@ use crate::calls::Arguments;
 use crate::error;
 use crate::error::Result;
 use crate::json::{Arena, Value};
-use crate::wire::{Reply, Tape};
+use crate::store::writer::NewEvent;
+use crate::wire::{Attachment, Reply, Tape};
+
+const PREPARED_BYTES_MAX: usize = 256 * 1024;
 
 /// The transaction that a call runs in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,11 +87,42 @@ fn find(name: &str) -> Option<(Access, Handler)> {
     })
 }
 
-pub fn access(name: &str) -> Access {
-    find(name).map_or(Access::Own, |(access, _)| access)
+/// A call, with its arguments as they were when it was made.
+pub enum Job {
+    Named { name: String, words: Vec<u16>, attachments: Vec<Attachment> },
+    Append(Box<NewEvent>),
 }
 
-pub fn call(store: &mut Store, name: &str, tape: &Tape<'_>, reply: &mut Reply<'_>) -> Result<()> {
+impl Job {
+    /// Does on this thread what part of the job it can, for when the ledger's own is busy. A large event is left to
+    /// the ledger's all the same, so that no event loop stalls.
+    pub fn prepared(self) -> Self {
+        let Self::Named { name, words, attachments } = &self else { return self };
+        let tape = Tape { words, attachments };
+        if name != "appendRuntimeEvent" || tape.size() > PREPARED_BYTES_MAX {
+            return self;
+        }
+        events::prepare_append(&tape).map_or(self, |event| Self::Append(event.into()))
+    }
+
+    pub fn access(&self) -> Access {
+        match self {
+            Self::Named { name, .. } => find(name).map_or(Access::Own, |(access, _)| access),
+            Self::Append(_) => Access::Write,
+        }
+    }
+
+    pub fn run(&self, store: &mut Store, reply: &mut Reply<'_>) -> Result<()> {
+        match self {
+            Self::Named { name, words, attachments } => call(store, name, &Tape { words, attachments }, reply),
+            Self::Append(event) => {
+                events::finish_append(&store.database, event).and_then(|()| reply.push(Value::Undefined))
+            }
+        }
+    }
+}
+
+fn call(store: &mut Store, name: &str, tape: &Tape<'_>, reply: &mut Reply<'_>) -> Result<()> {
     let (access, handler) = find(name).ok_or_else(|| error!(Internal, "no ledger call is named {name}"))?;
     let arena = Arena::default();
     let arguments = tape.read(&arena)?;

@@ -1,5 +1,8 @@
 //! Large values, stored once across events and Sessions. A key comes only from a row of the reader's own Session.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
 use rusqlite::{Row, params};
 
 use crate::error;
@@ -30,27 +33,50 @@ fn damaged(key: i64) -> Error {
     error!(Corrupt, "stored body {key} is damaged or missing")
 }
 
-/// The key of the body with this content, which is stored if it is new.
+/// A body on its way in.
+pub struct NewBody<'c> {
+    content: Cow<'c, [u8]>,
+    hash: blake3::Hash,
+    compressed: OnceCell<Option<Vec<u8>>>,
+}
+
+impl<'c> NewBody<'c> {
+    pub fn new(content: Cow<'c, [u8]>) -> Self {
+        Self { hash: blake3::hash(&content), content, compressed: OnceCell::new() }
+    }
+
+    pub fn content(&self) -> &[u8] {
+        &self.content
+    }
+
+    /// What its row would hold.
+    pub fn data(&self) -> &[u8] {
+        self.compressed.get_or_init(|| compression::compress(&self.content)).as_deref().unwrap_or(&self.content)
+    }
+
+    /// The key of the body with this content, which is stored if it is new.
+    pub fn put(&self, database: &Database) -> Result<i64> {
+        let hash = self.hash.as_bytes().as_slice();
+        let found = database.first("SELECT * FROM bodies WHERE hash = ?", [hash], |row| {
+            Ok((row.int(0)?, BodyRow::read(row).is_some_and(|body| body.hash == hash)))
+        })?;
+        match found {
+            Some((key, true)) => return Ok(key),
+            // A new write must not rest on a damaged copy. That row stays, nameless, for `verify` to report.
+            Some((key, false)) => {
+                _ = database.execute("UPDATE bodies SET hash = randomblob(32) WHERE key = ?", [key])?
+            }
+            None => {}
+        }
+        let key = database.integer("SELECT max(key) FROM bodies", [])?.unwrap_or(0).wrapping_add(1);
+        let body = BodyRow { key, hash, size: self.content.len() as i64, data: self.data() };
+        let columns = params![key, hash, body.size, body.checksum(), body.data];
+        database.execute("INSERT INTO bodies VALUES (?, ?, ?, ?, ?)", columns).map(|_| key)
+    }
+}
+
 pub fn put(database: &Database, content: &[u8]) -> Result<i64> {
-    let hash = blake3::hash(content);
-    let hash = hash.as_bytes().as_slice();
-    let found = database.first("SELECT * FROM bodies WHERE hash = ?", [hash], |row| {
-        Ok((row.int(0)?, BodyRow::read(row).is_some_and(|body| body.hash == hash)))
-    })?;
-    if let Some((key, true)) = found {
-        return Ok(key);
-    }
-    // A new write must not rest on a damaged copy. That row stays, nameless, for `verify` to report.
-    if let Some((key, _)) = found {
-        database.execute("UPDATE bodies SET hash = randomblob(32) WHERE key = ?", [key])?;
-    }
-    let compressed = compression::compress(content);
-    let data = compressed.as_deref().unwrap_or(content);
-    let key = database.integer("SELECT max(key) FROM bodies", [])?.unwrap_or(0).wrapping_add(1);
-    let body = BodyRow { key, hash, size: content.len() as i64, data };
-    database
-        .execute("INSERT INTO bodies VALUES (?, ?, ?, ?, ?)", params![key, hash, body.size, body.checksum(), data])?;
-    Ok(key)
+    NewBody::new(content.into()).put(database)
 }
 
 /// Lends `read` the checked content of a body.

@@ -2,6 +2,7 @@
 
 pub mod artifacts;
 pub mod bodies;
+mod cut;
 pub mod events;
 mod invocation_record;
 pub mod legacy_openings;
@@ -13,9 +14,10 @@ pub mod snapshots;
 mod stored;
 mod traits;
 
+pub use cut::Cut;
 pub use invocation_record::invocation_record;
 pub use position::Position;
 pub use run::{Opening, Run, RunIndex};
 pub use session::Session;
-pub use stored::{Sharing, Stored, StoredBuf};
+pub use stored::{Sharing, Stored};
 pub use traits::{Summary, Traits};

@@ -8,15 +8,10 @@ use crate::error::Result;
 use crate::fold;
 use crate::json::{Arena, Value};
 use crate::store::file::{Checksum, Database};
-use crate::wire::{Packed, Reply, pack, varint};
+use crate::wire::{Packed, Reply, varint};
 
 /// The keys of [`Run::shared_ids`].
-const ID_KEYS: [&str; 4] = ["sessionId", "runId", "invocationId", "turnId"];
-/// A smaller value costs less in place than its hash and its look-up would.
-const BODY_BYTES_MIN: usize = 512;
-/// Past these, a container is one body rather than a wrapper around several.
-const WRAPPER_CHILDREN_MAX: usize = 64;
-const WRAPPER_DEPTH_MAX: usize = 4;
+pub(super) const ID_KEYS: [&str; 4] = ["sessionId", "runId", "invocationId", "turnId"];
 
 #[derive(Clone, Copy)]
 pub struct Stored<'r> {
@@ -119,129 +114,6 @@ impl<'r> Stored<'r> {
     }
 }
 
-fn id_slots<'a>(arena: &'a Arena, run: &Run) -> [Value<'a>; 4] {
+pub(super) fn id_slots<'a>(arena: &'a Arena, run: &Run) -> [Value<'a>; 4] {
     run.shared_ids().map(|id| arena.keep(id).into())
-}
-
-/// An owned [`Stored`].
-pub struct StoredBuf {
-    bodies: Vec<u8>,
-    value: Vec<u8>,
-}
-
-impl StoredBuf {
-    /// Stores the large parts of an event's `content` and `actions` as bodies.
-    pub fn of_event<'a>(database: &Database, arena: &'a Arena, run: &Run, event: Value<'a>) -> Result<Self> {
-        Cutter::new(database, arena).finish(run, event, |cutter, key, value| match key {
-            "content" => cutter.members(value, |cutter, key, value| match key {
-                "kind" | "id" | "name" => Ok(value),
-                "modelProjection" => cutter.cut(value, Side::Projection, 0),
-                "result" => cutter.cut(value, Side::Result, 0),
-                _ => cutter.cut(value, Side::Other, 0),
-            }),
-            "actions" => cutter.cut(value, Side::Other, 0),
-            _ => Ok(value),
-        })
-    }
-
-    /// Stores the large parts of the members named in `large` as bodies.
-    pub fn of_record<'a>(
-        database: &Database,
-        arena: &'a Arena,
-        run: &Run,
-        record: Value<'a>,
-        large: &[&str],
-    ) -> Result<Self> {
-        Cutter::new(database, arena).finish(run, record, |cutter, key, value| {
-            if large.contains(&key) { cutter.cut(value, Side::Other, 0) } else { Ok(value) }
-        })
-    }
-
-    pub fn as_stored(&self) -> Stored<'_> {
-        Stored { bodies: &self.bodies, value: &self.value }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Side {
-    Projection,
-    Result,
-    Other,
-}
-
-struct Cutter<'d, 'a> {
-    database: &'d Database,
-    arena: &'a Arena,
-    refs: Vec<u8>,
-    count: usize,
-    /// The projection's bodies that have no twin in the result yet, by key. Canonical order puts the projection first.
-    unpaired: foldhash::HashMap<i64, usize>,
-}
-
-impl<'d, 'a> Cutter<'d, 'a> {
-    fn new(database: &'d Database, arena: &'a Arena) -> Self {
-        Self { database, arena, refs: Vec::new(), count: 0, unpaired: foldhash::HashMap::default() }
-    }
-
-    fn finish(
-        mut self,
-        run: &Run,
-        record: Value<'a>,
-        member: impl Fn(&mut Self, &str, Value<'a>) -> Result<Value<'a>>,
-    ) -> Result<StoredBuf> {
-        let ids = run.shared_ids();
-        let outline = self.members(record, |cutter, key, value| match ID_KEYS.iter().position(|id| *id == key) {
-            Some(slot) if value.as_non_empty_text() == Some(ids[slot]) => Ok(Value::Slot(slot as u32)),
-            _ => member(cutter, key, value),
-        })?;
-        Ok(StoredBuf { bodies: self.refs, value: pack(outline) })
-    }
-
-    fn members(
-        &mut self,
-        object: Value<'a>,
-        member: impl Fn(&mut Self, &str, Value<'a>) -> Result<Value<'a>>,
-    ) -> Result<Value<'a>> {
-        let Some(old) = object.as_object() else { return Ok(object) };
-        let values: Result<Vec<_>> = old.entries().map(|(key, value)| member(self, key.spelled(), value)).collect();
-        Ok(self.arena.object_of(old.shape, self.arena.slice(values?)))
-    }
-
-    /// Cuts inside a thin wrapper rather than around it, so that one text in two wrappers is one body.
-    fn cut(&mut self, value: Value<'a>, side: Side, depth: usize) -> Result<Value<'a>> {
-        if small_weight(value).is_some() {
-            return Ok(value);
-        }
-        let children = value.children();
-        let is_wrapper = depth < WRAPPER_DEPTH_MAX
-            && (1..=WRAPPER_CHILDREN_MAX).contains(&children.len())
-            && children.iter().filter_map(|child| small_weight(*child)).sum::<usize>() < BODY_BYTES_MIN;
-        if !is_wrapper {
-            return self.store_body(value, side);
-        }
-        let cut: Result<Vec<_>> = children.iter().map(|child| self.cut(*child, side, depth + 1)).collect();
-        let cut = self.arena.slice(cut?);
-        Ok(value.as_object().map_or_else(|| self.arena.array_of(cut), |old| self.arena.object_of(old.shape, cut)))
-    }
-
-    fn store_body(&mut self, value: Value<'a>, side: Side) -> Result<Value<'a>> {
-        let key = bodies::put(self.database, &pack(value))?;
-        let twin = if side == Side::Result { self.unpaired.remove(&key) } else { None };
-        if side == Side::Projection {
-            self.unpaired.insert(key, self.count);
-        }
-        varint::push(&mut self.refs, key as usize);
-        varint::push(&mut self.refs, twin.map_or(0, |twin| twin + 1));
-        self.count += 1;
-        Ok(Value::Slot((ID_KEYS.len() + self.count - 1) as u32))
-    }
-}
-
-/// Roughly the packed size of a value, unless it is large enough to be a body.
-fn small_weight(value: Value<'_>) -> Option<usize> {
-    fn spend(value: Value<'_>, budget: usize) -> Option<usize> {
-        let own = 2 + value.as_str().map_or(0, str::len);
-        value.children().iter().try_fold(budget.checked_sub(own)?, |budget, child| spend(*child, budget))
-    }
-    spend(value, BODY_BYTES_MIN).map(|left| BODY_BYTES_MIN - left)
 }

@@ -1,11 +1,11 @@
 //! Appending RuntimeEvents and legacy openings.
 
-use super::{Writer, streams};
+use super::{NewEvent, Writer, invocation_of, run_of};
 use crate::bail;
 use crate::error::Result;
-use crate::json::{self, Arena, Text, Value};
+use crate::json::{self, Arena, Text, TextBuf, Value};
 use crate::store::facts::events::{self, EventRow};
-use crate::store::facts::{Opening, Position, Run, StoredBuf, Summary, Traits, legacy_openings, snapshots};
+use crate::store::facts::{Opening, Position, Run, Traits, legacy_openings, snapshots};
 use crate::store::file::Database;
 use crate::store::index::derive;
 
@@ -16,13 +16,12 @@ pub enum Seal {
     Lifted,
 }
 
-fn ids(record: Value<'_>) -> [Text<'_>; 2] {
-    ["invocationId", "turnId"].map(|key| record.get(key).as_text().unwrap_or_default())
-}
-
 /// Holds runs and invocations one to one.
-pub(super) fn claim_identity(database: &Database, run: &mut Run, event: Value<'_>) -> Result<()> {
-    let [invocation_id, turn_id] = ids(event);
+pub(super) fn claim_identity(
+    database: &Database,
+    run: &mut Run,
+    [invocation_id, turn_id]: [Text<'_>; 2],
+) -> Result<()> {
     if run.invocation_id.as_text().is_empty() {
         return run.bind(database, invocation_id, turn_id);
     }
@@ -49,50 +48,54 @@ impl Writer<'_> {
     /// Appends an [admitted](super::admit::event) durable event, unless an equal one is stored. Gives its sequence
     /// number and whether it is new.
     pub fn append_event<'a>(&mut self, arena: &'a Arena, event: Value<'a>, seal: Seal) -> Result<(i64, bool)> {
-        let database = self.database;
-        let id = event.get("id").as_text().unwrap_or_default();
-        self.in_run(event, |session, run| {
+        self.append_new_event(&NewEvent::new(arena, event)?, seal)
+    }
+
+    pub fn append_new_event(&mut self, event: &NewEvent, seal: Seal) -> Result<(i64, bool)> {
+        let (database, id) = (self.database, event.id.as_text());
+        let invocation = [&event.invocation_id, &event.turn_id].map(TextBuf::as_text);
+        self.in_run([&event.session_id, &event.run_id].map(TextBuf::as_text), |session, run| {
+            claim_identity(database, run, invocation)?;
             if let Some(position) = events::locate(database, id)? {
+                let arena = &Arena::default();
                 let stored = |row: &EventRow<'_>| json::canonical(row.stored.load(database, arena, run)?);
                 if position.owner() != run.key
-                    || events::at(database, run, position.sequence(), stored)? != json::canonical(event)?
+                    || events::at(database, run, position.sequence(), stored)?
+                        != json::canonical(event.cut.join(arena, run)?)?
                 {
                     bail!(Conflict, "identity conflict: event {id} is already stored with other content");
                 }
                 return Ok((position.sequence(), false));
             }
-            claim_identity(database, run, event)?;
             check_seal(run, seal)?;
-            let (summary, base_digest) = Summary::of_event(arena, event)?;
-            if summary.traits.contains(Traits::OPENING) && matches!(run.index.opening, Opening::Event(_)) {
+            if event.summary.traits.contains(Traits::OPENING) && matches!(run.index.opening, Opening::Event(_)) {
                 bail!(Conflict, "identity conflict: invocation {} already has an opening", run.invocation_id);
             }
-            let stream = streams::completed_by(event);
-            if stream.is_some() {
-                snapshots::delete(database, run, stream)?;
+            if event.stream.is_some() {
+                snapshots::delete(database, run, event.stream)?;
             }
-            let stored = StoredBuf::of_event(database, arena, run, event)?;
-            let row = EventRow {
-                position: Position::new(run.key, run.index.events.count + 1),
-                id,
-                ordinal: session.events.count + 1,
-                ts: event.get("ts").as_finite().unwrap_or_default(),
-                summary,
-                stream: stream.unwrap_or(0),
-                base_digest,
-                stored: stored.as_stored(),
-            };
-            row.insert(database)?;
-            derive::event(session, &mut run.index, &row);
-            Ok((row.position.sequence(), true))
+            event.cut.store(database, |stored| {
+                let row = EventRow {
+                    position: Position::new(run.key, run.index.events.count + 1),
+                    id,
+                    ordinal: session.events.count + 1,
+                    ts: event.ts,
+                    summary: event.summary,
+                    stream: event.stream.unwrap_or(0),
+                    base_digest: event.base_digest,
+                    stored,
+                };
+                derive::event(session, &mut run.index, &row);
+                row.insert(database).map(|()| (row.position.sequence(), true))
+            })
         })
     }
 
     /// Stores an [admitted](super::admit::legacy_opening) opening, unless the run has it. Says whether it is new.
     pub fn add_legacy_opening<'a>(&mut self, arena: &'a Arena, record: Value<'a>) -> Result<bool> {
         let database = self.database;
-        let [invocation_id, turn_id] = ids(record);
-        let added = self.in_run(record, |session, run| {
+        let [invocation_id, turn_id] = invocation_of(record);
+        let added = self.in_run(run_of(record), |session, run| {
             if let Some(stored) = legacy_openings::find(database, arena, run)? {
                 // A running Maka hands over the opening without the header that it came from.
                 let fact = |record| json::canonical(arena.without(record, &["header"]));

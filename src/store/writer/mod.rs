@@ -3,12 +3,14 @@
 pub mod admit;
 mod artifacts;
 mod events;
+mod new_event;
 mod run_events;
 mod streams;
 
 use foldhash::HashMap;
 
 pub use events::Seal;
+pub use new_event::NewEvent;
 
 use super::facts::{Position, Run, Session};
 use super::file::Database;
@@ -69,9 +71,12 @@ impl<'d> Writer<'d> {
         Ok(self.runs.get(run_id.spelled()))
     }
 
-    /// Lends `write` the Session and the run that `record` names, creating the run if it is new.
-    fn in_run<T>(&mut self, record: Value<'_>, write: impl FnOnce(&mut Session, &mut Run) -> Result<T>) -> Result<T> {
-        let [session_id, run_id] = ["sessionId", "runId"].map(|key| record.get(key).as_text().unwrap_or_default());
+    /// Lends `write` the Session and the run with these ids, creating the run if it is new.
+    fn in_run<T>(
+        &mut self,
+        [session_id, run_id]: [Text<'_>; 2],
+        write: impl FnOnce(&mut Session, &mut Run) -> Result<T>,
+    ) -> Result<T> {
         if session_id != self.session.id.as_text() {
             bail!(Conflict, "identity conflict: a record of Session {session_id} was given to {}", self.session.id);
         }
@@ -84,6 +89,14 @@ impl<'d> Writer<'d> {
         self.runs.insert(id, run);
         outcome
     }
+}
+
+fn run_of(record: Value<'_>) -> [Text<'_>; 2] {
+    ["sessionId", "runId"].map(|key| record.get(key).as_text().unwrap_or_default())
+}
+
+fn invocation_of(record: Value<'_>) -> [Text<'_>; 2] {
+    ["invocationId", "turnId"].map(|key| record.get(key).as_text().unwrap_or_default())
 }
 
 /// Removes a Session's rows. Its bodies stay until a reclaim, since other Sessions may share them.

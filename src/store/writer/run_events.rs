@@ -2,12 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::Writer;
+use super::{Writer, run_of};
 use crate::bail;
 use crate::error::Result;
 use crate::json::{self, Arena, Text, Value};
 use crate::store::facts::run_events::{self, Kind, RunEventRow};
-use crate::store::facts::{Position, StoredBuf};
+use crate::store::facts::{Cut, Position};
 use crate::store::index::derive;
 
 impl Writer<'_> {
@@ -63,17 +63,16 @@ impl Writer<'_> {
         // The index is derived from transitions and checkpoints, and deriving it reads no bodies.
         let large: &[&str] =
             if matches!(kind, Kind::Transition | Kind::Checkpoint) { &[] } else { &["data", "message"] };
-        self.in_run(event, |session, run| {
-            let stored = StoredBuf::of_record(database, arena, run, event, large)?;
-            let position = Position::new(run.key, run.index.run_events.count + 1);
-            let row = RunEventRow { position, kind, content_hash, stored: stored.as_stored() };
-            row.insert(database)?;
-            let mut index = run.index;
-            if let Some(record) = derive::run_event(arena, session, run, &mut index, &row)? {
-                record.insert(database, session.key, session.record_index.count)?;
-            }
-            run.index = index;
-            Ok(())
+        self.in_run(run_of(event), |session, run| {
+            Cut::of_record(arena, run, event, large).store(database, |stored| {
+                let position = Position::new(run.key, run.index.run_events.count + 1);
+                let (row, mut index) = (RunEventRow { position, kind, content_hash, stored }, run.index);
+                if let Some(record) = derive::run_event(arena, session, run, &mut index, &row)? {
+                    record.insert(database, session.key, session.record_index.count)?;
+                }
+                run.index = index;
+                row.insert(database)
+            })
         })
     }
 }

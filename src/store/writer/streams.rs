@@ -1,7 +1,7 @@
 //! Stream chunks, which are kept as one snapshot a stream until the whole event arrives.
 
 use super::events::{check_seal, claim_identity};
-use super::{Seal, Writer};
+use super::{Seal, Writer, invocation_of, run_of};
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
 use crate::store::facts::{events, snapshots};
@@ -49,8 +49,8 @@ impl Writer<'_> {
     /// Adds a chunk's text to its stream. One that comes after the stream's end is dropped.
     pub fn append_chunk(&mut self, chunk: Value<'_>, stream: i64, seal: Seal) -> Result<()> {
         let database = self.database;
-        self.in_run(chunk, |_, run| {
-            claim_identity(database, run, chunk)?;
+        self.in_run(run_of(chunk), |_, run| {
+            claim_identity(database, run, invocation_of(chunk))?;
             check_seal(run, seal)?;
             let segment = snapshots::next_segment(database, run, stream)?;
             if segment == 0 && events::completes_stream(database, run, stream)? {
@@ -71,8 +71,8 @@ impl Writer<'_> {
     ) -> Result<bool> {
         let database = self.database;
         let units = |event: Value<'_>| event.get("content").get("text").as_text().unwrap_or_default().units();
-        self.in_run(snapshot, |_, run| {
-            claim_identity(database, run, snapshot)?;
+        self.in_run(run_of(snapshot), |_, run| {
+            claim_identity(database, run, invocation_of(snapshot))?;
             let stored = snapshots::load(database, arena, run)?.into_iter().find(|stored| stored.stream == stream);
             let is_known = match &stored {
                 Some(stored) => units(stored.event).starts_with(&units(snapshot)),
