@@ -34,6 +34,15 @@ for (const mix of MIXES) {
   single.push({ name: mix, ...(await beside(make(1, 200))), target: 0.5 });
   parallel.push({ name: mix, ...(await beside(make(64, 16))), target: 3 });
 }
+// The workload's events average 5 KB. These are the same Sessions with every event a short message.
+const shortened = (session) => ({
+  ...session,
+  events: session.events.map((event) => ({ ...event, content: { kind: 'text', text: event.id } })),
+});
+const makeShort = (count, events) => () =>
+  Array.from({ length: count }, () => shortened(makeSession({ seed: freshSeed(), events })));
+single.push({ name: 'short', ...(await beside(makeShort(1, 200))), target: 0.5 });
+parallel.push({ name: 'short', ...(await beside(makeShort(64, 16))), target: 3 });
 printTable('200 awaited appends', single);
 printTable('64 Sessions, 16 appends each', parallel);
 

@@ -60,9 +60,13 @@ impl<'a> Text<'a> {
     }
 
     pub fn push_units(self, units: &mut Vec<u16>) {
-        let mut end = units.len();
-        // No string has more units than its spelling has bytes.
-        units.resize(end + self.0.len(), 0);
+        let (mut end, mut utf8) = (units.len(), Vec::new());
+        // No string has more units than its spelling has bytes, and the converter wants one to spare.
+        units.resize(end + self.0.len() + 1, 0);
+        if spell::push_unescaped(&mut utf8, self.0) {
+            end += encoding_rs::mem::convert_utf8_to_utf16(&utf8, &mut units[end..]);
+            return units.truncate(end);
+        }
         for piece in self.pieces() {
             match piece {
                 Piece::Literal(literal) => end += encoding_rs::mem::convert_str_to_utf16(literal, &mut units[end..]),
@@ -77,21 +81,7 @@ impl<'a> Text<'a> {
 
     /// Appends the string's characters if they are all ASCII, and says whether they were.
     pub fn push_ascii(self, ascii: &mut Vec<u8>) -> bool {
-        if !self.0.is_ascii() {
-            return false;
-        }
-        let start = ascii.len();
-        for piece in self.pieces() {
-            match piece {
-                Piece::Literal(literal) => ascii.extend_from_slice(literal.as_bytes()),
-                Piece::Escaped(unit @ 0..0x80) => ascii.push(unit as u8),
-                Piece::Escaped(_) => {
-                    ascii.truncate(start);
-                    return false;
-                }
-            }
-        }
-        true
+        self.0.is_ascii() && spell::push_unescaped(ascii, self.0)
     }
 
     /// JavaScript's `length`.

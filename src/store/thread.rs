@@ -1,16 +1,20 @@
 //! The thread that owns a ledger's connection. It takes calls in order, and commits queued writes together.
 
+use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use super::calls::{Access, Job, Store};
 use super::file::Database;
 use crate::error;
-use crate::error::{Result, contain_panic};
+use crate::error::{Error, Result, contain_panic};
 use crate::wire::{Chunk, Reply};
 
 /// So that a flood of writes still commits, and lets other processes in.
 const WRITES_PER_COMMIT_MAX: usize = 256;
+/// A caller's next call often follows its last answer at once, and waking a sleeping thread costs about this much.
+const LINGER: Duration = Duration::from_micros(100);
 
 /// Calls are answered in the order that they were made, so a message need not say whose it is.
 pub enum Message {
@@ -29,7 +33,8 @@ impl LedgerThread {
     pub fn spawn(database: Database, send: impl Fn(Message) + Send + 'static) -> Result<Self> {
         let (jobs, queue) = channel();
         let builder = std::thread::Builder::new().name("ledgerfold".into()).stack_size(8 << 20);
-        let thread = builder.spawn(move || Worker { store: Store::new(database), queue, next: None, send }.run())?;
+        let thread =
+            builder.spawn(move || Worker { store: Store::new(database), queue, taken: VecDeque::new(), send }.run())?;
         Ok(Self { running: Some((jobs, thread)) })
     }
 
@@ -56,20 +61,35 @@ impl Drop for LedgerThread {
 struct Worker<Send> {
     store: Store,
     queue: Receiver<Job>,
-    /// A job that was taken from the queue and turned out not to be a write.
-    next: Option<Job>,
+    /// Jobs that have left the queue and are still to do, oldest first.
+    taken: VecDeque<Job>,
     send: Send,
 }
 
 impl<Send: Fn(Message)> Worker<Send> {
     fn run(mut self) {
-        while let Some(job) = self.next.take().or_else(|| self.queue.recv().ok()) {
+        while let Some(job) = self.next_job() {
             let answers = match job.access() {
-                Access::Write => self.write_batch(job),
+                Access::Write => self.write_batch(&job),
                 Access::Read | Access::Own => vec![self.answer_alone(&job)],
             };
             (self.send)(Message::Answers(answers));
         }
+    }
+
+    fn next_job(&mut self) -> Option<Job> {
+        let idle_since = Instant::now();
+        while self.taken.is_empty() && idle_since.elapsed() < LINGER {
+            std::thread::yield_now();
+            self.taken.extend(self.queue.try_iter());
+        }
+        self.taken.pop_front().or_else(|| self.queue.recv().ok())
+    }
+
+    fn next_write(&mut self) -> Option<Job> {
+        self.taken.extend(self.queue.try_iter());
+        self.taken.front().filter(|job| job.access() == Access::Write)?;
+        self.taken.pop_front()
     }
 
     fn answer_alone(&mut self, job: &Job) -> Result<Chunk> {
@@ -79,54 +99,42 @@ impl<Send: Fn(Message)> Worker<Send> {
         answer
     }
 
-    fn next_write(&mut self) -> Option<Job> {
-        self.next = self.next.take().or_else(|| self.queue.try_recv().ok());
-        self.next.take_if(|job| job.access() == Access::Write)
-    }
-
     /// Nothing is answered until the commit is durable.
-    fn write_batch(&mut self, first: Job) -> Vec<Result<Chunk>> {
-        // These have all waited for the lock together, so they time out together.
-        let mut waiting = vec![first];
-        waiting.extend(std::iter::from_fn(|| self.next_write()).take(WRITES_PER_COMMIT_MAX - 1));
+    fn write_batch(&mut self, first: &Job) -> Vec<Result<Chunk>> {
+        let queued_before = self.taken.len();
         if let Err(error) = self.store.database.begin_write() {
-            return waiting.iter().map(|_| Err(error.clone())).collect();
+            // Those have waited for the lock just as long, so they time out too.
+            let others = std::iter::from_fn(|| self.next_write()).take(queued_before).count();
+            return (0..=others).map(|_| Err(error.clone())).collect();
         }
-        let mut answers = Vec::new();
-        let mut jobs = waiting.into_iter();
-        while let Some(job) =
-            jobs.next().or_else(|| (answers.len() < WRITES_PER_COMMIT_MAX).then(|| self.next_write())?)
+        // The first needs no savepoint: if it fails, the transaction holds nothing else.
+        let mut answers = vec![answer(&mut self.store, first, Reply::default())];
+        let mut outcome = answers[0].as_ref().map(drop).map_err(Error::clone);
+        while outcome.is_ok()
+            && answers.len() < WRITES_PER_COMMIT_MAX
+            && let Some(job) = self.next_write()
         {
-            let answer = self.write(&job);
-            if !self.store.database.in_transaction() {
-                // SQLite gave up the whole transaction, so the writes before this one are gone too.
-                let error = answer.err().unwrap_or_else(|| error!(Io, "the transaction was rolled back"));
-                return (0..answers.len() + 1 + jobs.len()).map(|_| Err(error.clone())).collect();
-            }
-            answers.push(answer);
+            let answer = self.write_apart(&job);
+            outcome = answer.as_ref().map(drop).map_err(Error::clone);
+            answers.push(answer.and_then(|answer| answer));
         }
-        if let Err(error) = self.store.database.commit() {
+        if let Err(error) = outcome.and_then(|()| self.store.database.commit()) {
             self.store.database.roll_back();
             self.store.forget_sessions();
-            answers.iter_mut().filter(|answer| answer.is_ok()).for_each(|answer| *answer = Err(error.clone()));
+            answers.iter_mut().for_each(|answer| *answer = Err(error.clone()));
         }
         answers
     }
 
-    /// One write of a batch, which fails alone.
-    fn write(&mut self, job: &Job) -> Result<Chunk> {
-        let started = self.store.database.execute("SAVEPOINT call", []);
-        let answer = started.and_then(|_| answer(&mut self.store, job, Reply::default()));
-        let database = &self.store.database;
-        let undone = if answer.is_err() { database.execute("ROLLBACK TO call", []) } else { Ok(0) };
-        let released = undone.and_then(|_| database.execute("RELEASE call", []));
-        if released.is_err() {
-            database.roll_back();
-        }
-        if answer.is_err() || released.is_err() {
+    /// A write that fails alone. The outer error is one, such as a full disk, that took the whole transaction with it.
+    fn write_apart(&mut self, job: &Job) -> Result<Result<Chunk>> {
+        self.store.database.execute("SAVEPOINT call", [])?;
+        let answer = answer(&mut self.store, job, Reply::default());
+        if let Err(error) = &answer {
             self.store.forget_sessions();
+            self.store.database.execute("ROLLBACK TO call", []).map_err(|_| error.clone())?;
         }
-        answer.and_then(|chunk| released.map(|_| chunk))
+        self.store.database.execute("RELEASE call", []).map(|_| answer)
     }
 }
 

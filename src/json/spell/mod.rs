@@ -34,6 +34,41 @@ pub fn unescape(bytes: &[u8]) -> Option<(u16, usize)> {
     Some((character.into(), 2))
 }
 
+/// Appends the UTF-8 that `spelled` stands for. Says no, and appends nothing, if it has an escape beyond ASCII.
+pub fn push_unescaped(utf8: &mut Vec<u8>, spelled: &str) -> bool {
+    const ONES: u128 = u128::MAX / 0xFF;
+    let (spelled, start) = (spelled.as_bytes(), utf8.len());
+    utf8.extend_from_slice(spelled);
+    let Some(mut from) = memchr::memchr(b'\\', spelled) else { return true };
+    let mut to = start + from;
+    while from < spelled.len() {
+        // Source code has an escape every line or two, too often to search for each. Copying sixteen bytes and then
+        // counting those before the first backslash is cheaper.
+        let literal = match spelled[from..].first_chunk() {
+            Some(block) => {
+                utf8[to..to + 16].copy_from_slice(block);
+                let zeroed = u128::from_le_bytes(*block) ^ (ONES * u128::from(b'\\'));
+                (zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)).trailing_zeros() as usize / 8
+            }
+            None => {
+                utf8[to] = spelled[from];
+                usize::from(spelled[from] != b'\\')
+            }
+        };
+        (from, to) = (from + literal, to + literal);
+        if spelled.get(from) == Some(&b'\\') {
+            let Some((unit @ 0..0x80, length)) = unescape(&spelled[from..]) else {
+                utf8.truncate(start);
+                return false;
+            };
+            utf8[to] = unit as u8;
+            (from, to) = (from + length, to + 1);
+        }
+    }
+    utf8.truncate(to);
+    true
+}
+
 /// How many UTF-16 code units UTF-8 text has.
 pub fn utf16_length(text: &str) -> usize {
     if text.is_ascii() {
