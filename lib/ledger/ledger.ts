@@ -1,4 +1,5 @@
 import type { InvocationRecord, TextHistoryCompactCheckpoint } from '../invocation/index.js';
+import { type Imported, importMaka } from '../maka/import.js';
 import type { ArchiveTransitionOutcome, ArchiveTransitionServices, LoadedTransitions } from '../projection/index.js';
 import type { AgentRunEvent, RuntimeEvent, RuntimeEventEnvelope } from '../types.js';
 import * as archives from './archives.js';
@@ -96,6 +97,14 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
   /** Adds records in one transaction, even to runs that have ended. Those that are already stored are skipped. */
   ingest(sessionId: string, batch: records.IngestRecords<Event, RunEvent>): Promise<records.Ingested> {
     return records.ingest(this.channel, sessionId, batch);
+  }
+
+  /**
+   * Adds what a Maka state directory holds, of either era, and changes none of its data. It may be stopped and run
+   * again. What cannot be imported is reported, and the rest goes on. Progress counts rows.
+   */
+  importMaka(stateDir: string, options: LongCallOptions = {}): Promise<Imported> {
+    return importMaka(this.channel, stateDir, options);
   }
 
   // Invocations

@@ -1,3 +1,5 @@
-//! Records that only Maka's older databases hold.
+//! Maka's own database, and the records that only its older ones hold.
 
 pub mod legacy_header;
+pub mod row;
+pub mod source;

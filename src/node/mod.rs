@@ -2,6 +2,7 @@
 
 mod convert;
 mod ledger;
+mod maka;
 mod pipeline;
 
 use std::cell::Cell;

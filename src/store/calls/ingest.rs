@@ -5,10 +5,12 @@ use foldhash::{HashMap, HashSet};
 use super::Call;
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
-use crate::object;
+use crate::maka::row;
 use crate::schema::Rule::{self, Any, Closed, ListOf};
 use crate::schema::optional;
+use crate::store::facts::events::locate;
 use crate::store::writer::{self, Seal, Writer, admit};
+use crate::{bail, error, object};
 
 const LIST: Rule = ListOf(&Any);
 const BATCH: Rule = Closed(&[
@@ -30,7 +32,7 @@ impl Counts {
     }
 }
 
-/// Takes the Session, the batch, the time, and the settings of `IngestMode` in `lib/ledger/ingest.ts`.
+/// Takes the Session, the batch, the time, and the settings of `IngestMode` in `lib/ledger/records.ts`.
 pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let (batch, now, mode) = (call.checked(1, "records", BATCH)?, call.now(2)?, call.at(3));
     if mode.get("replace").is_true() {
@@ -48,11 +50,55 @@ pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
         }
         add_run_events(writer, batch.get("runEvents").items(), mode.get("occurrences").items(), &mut counts)?;
         for artifact in batch.get("artifacts").items() {
-            let bytes = if let Value::Bytes(bytes) = artifact.get("bytes") { Some(bytes) } else { None };
-            writer.put_artifact(call.arena, artifact.get("record"), bytes, true, now)?;
+            writer.put_artifact(call.arena, artifact.get("record"), bytes_of(*artifact), true, now)?;
         }
         Ok(object!(call.arena, {"added": counts.added, "skipped": counts.skipped}))
     })
+}
+
+/// Takes the Session, the `Row`s of `lib/maka/rows.ts`, the time, and the key that the Session had at the last call.
+/// Gives its key, and how many durable events are new.
+pub fn import_rows<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    let (arena, database, now, before) = (call.arena, call.database, call.now(2)?, call.session()?);
+    // Its transitions went in before its events, and would be missing now.
+    if call.at(3).as_finite().is_some_and(|key| key as i64 != before.key) {
+        bail!(NotFound, "Session {} was purged while it was being imported", before.id);
+    }
+    call.write(|writer| {
+        writer.keep();
+        let (mut run_events, mut occurrences) = (Vec::new(), Vec::new());
+        for row in call.at(1).items() {
+            let record = row::record(arena, *row)?;
+            match row.get("kind").as_str().unwrap_or_default() {
+                "runEvent" => {
+                    run_events.push(record);
+                    occurrences.push(row.get("occurrence"));
+                }
+                "opening" => _ = writer.add_legacy_opening(arena, admit::legacy_opening(arena, record)?)?,
+                "artifact" => _ = writer.put_artifact(arena, record, bytes_of(*row), true, now)?,
+                "event" => _ = writer.append_event(arena, admit::event(arena, record)?, Seal::Lifted)?,
+                _ => {
+                    let snapshot = admit::event(arena, record)?;
+                    let stream = Writer::stream_of(snapshot).ok_or_else(|| error!(Type, "it is no stream's chunk"))?;
+                    let run_key = writer.run(run_id(snapshot))?.map(|run| run.key);
+                    let anchor = match row.get("after").as_text() {
+                        Some(id) => {
+                            locate(database, id)?.filter(|at| Some(at.owner()) == run_key).map(|at| at.sequence())
+                        }
+                        None => Some(0),
+                    };
+                    writer.put_snapshot(arena, snapshot, stream, anchor)?;
+                }
+            }
+        }
+        add_run_events(writer, &run_events, &occurrences, &mut Counts::default())
+    })?;
+    let after = call.session()?;
+    Ok(object!(arena, {"key": after.key, "events": after.events.count - before.events.count}))
+}
+
+fn bytes_of(artifact: Value<'_>) -> Option<&[u8]> {
+    if let Value::Bytes(bytes) = artifact.get("bytes") { Some(bytes) } else { None }
 }
 
 fn run_id(record: Value<'_>) -> Text<'_> {

@@ -48,6 +48,7 @@ fn find(name: &str) -> Option<(Access, Handler)> {
         "readEntries" => (Read, events::read_entries),
         "readRunEvents" => (Read, events::read_run_events),
         "ingest" => (Write, ingest::ingest),
+        "importRows" => (Write, ingest::import_rows),
 
         "beginInvocation" => (Write, invocations::begin),
         "recoverInvocation" => (Write, invocations::recover),
