@@ -52,7 +52,19 @@ pub fn event<'a>(arena: &'a Arena, event: Value<'a>) -> Result<Value<'a>> {
     let event = tidy(tidy(event, "content", &|content| content), "refs", &|refs| refs);
     let event = tidy(event, "actions", &|actions| tidy(actions, "tokenUsage", &|usage| usage));
     check_json(event, "event")?;
-    Ok(sorted(arena, event))
+    Ok(text_first(arena, sorted(arena, event)))
+}
+
+/// Maka's reads give a text content's `kind` and `text` before its other keys.
+fn text_first<'a>(arena: &'a Arena, event: Value<'a>) -> Value<'a> {
+    let content = event.get("content");
+    let Some(object) = content.as_object().filter(|object| object.values.len() > 2 && content.get("kind").is("text"))
+    else {
+        return event;
+    };
+    let mut entries: Vec<_> = object.entries().collect();
+    entries.sort_by_key(|(key, _)| !matches!(key.spelled(), "kind" | "text"));
+    arena.with(event, "content", arena.object(entries.into_iter()))
 }
 
 /// A run event keeps its key order. It may arrive as JSON text.
