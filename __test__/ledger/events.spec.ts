@@ -63,6 +63,20 @@ describe('RuntimeEvents', () => {
     expect(ids(await read())).toEqual(['a', 'c']);
   });
 
+  test('that share a commit with one that fails halfway are stored once, and it not at all', async () => {
+    const { ledger, append, read } = setUp({}, scratchPath());
+    const halfway = (id) => ledger.ingest('s', { runtimeEvents: [event(id), { ...event('x'), turnId: 'other' }] });
+    const calls = [append(event('a')), append(chunk('draft', 'x')), halfway('b'), halfway('c'), append(event('d'))];
+    expect((await Promise.allSettled(calls)).map(({ reason }) => reason?.code)).toEqual([
+      undefined,
+      undefined,
+      'LEDGER_CONFLICT',
+      'LEDGER_CONFLICT',
+      undefined,
+    ]);
+    expect((await read()).map(({ content }) => content.text)).toEqual(['a', 'x', 'd']);
+  });
+
   test.each([
     ['another content', event('a', say('other'))],
     ['an id of another Session', { ...event('a'), sessionId: 'x', invocationId: 'x' }],

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::calls::{Access, Job, Store};
 use super::file::Database;
 use crate::error;
-use crate::error::{Error, Result, contain_panic};
+use crate::error::{Result, contain_panic};
 use crate::wire::{Chunk, Reply};
 
 /// So that a flood of writes still commits, and lets other processes in.
@@ -70,7 +70,10 @@ impl<Send: Fn(Message)> Worker<Send> {
     fn run(mut self) {
         while let Some(job) = self.next_job() {
             let answers = match job.access() {
-                Access::Write => self.write_batch(&job),
+                Access::Write => {
+                    self.taken.push_front(job);
+                    self.write_batch(WRITES_PER_COMMIT_MAX)
+                }
                 Access::Read | Access::Own => vec![self.answer_alone(&job)],
             };
             (self.send)(Message::Answers(answers));
@@ -99,42 +102,42 @@ impl<Send: Fn(Message)> Worker<Send> {
         answer
     }
 
-    /// Nothing is answered until the commit is durable.
-    fn write_batch(&mut self, first: &Job) -> Vec<Result<Chunk>> {
+    /// Answers the next writes, at most `limit`, once their commit is durable.
+    ///
+    /// A savepoint for each would cost more than a small write does. So when one fails halfway the transaction is
+    /// dropped, the writes before it are made again, and it goes first in the next commit, where it fails alone.
+    fn write_batch(&mut self, limit: usize) -> Vec<Result<Chunk>> {
         let queued_before = self.taken.len();
         if let Err(error) = self.store.database.begin_write() {
-            // Those have waited for the lock just as long, so they time out too.
-            let others = std::iter::from_fn(|| self.next_write()).take(queued_before).count();
-            return (0..=others).map(|_| Err(error.clone())).collect();
+            // They have all waited for the lock as long, so they time out together.
+            return std::iter::from_fn(|| self.next_write()).take(queued_before).map(|_| Err(error.clone())).collect();
         }
-        // The first needs no savepoint: if it fails, the transaction holds nothing else.
-        let mut answers = vec![answer(&mut self.store, first, Reply::default())];
-        let mut outcome = answers[0].as_ref().map(drop).map_err(Error::clone);
-        while outcome.is_ok()
-            && answers.len() < WRITES_PER_COMMIT_MAX
+        let (mut jobs, mut answers, mut is_spoilt) = (Vec::new(), Vec::new(), false);
+        while !is_spoilt
+            && jobs.len() < limit
             && let Some(job) = self.next_write()
         {
-            let answer = self.write_apart(&job);
-            outcome = answer.as_ref().map(drop).map_err(Error::clone);
-            answers.push(answer.and_then(|answer| answer));
+            let changes = self.store.database.connection.total_changes();
+            let answer = answer(&mut self.store, &job, Reply::default());
+            let database = &self.store.database;
+            is_spoilt =
+                answer.is_err() && (database.connection.total_changes() != changes || !database.in_transaction());
+            jobs.push(job);
+            answers.push(answer);
         }
-        if let Err(error) = outcome.and_then(|()| self.store.database.commit()) {
+        let committed = if is_spoilt { Ok(()) } else { self.store.database.commit() };
+        if is_spoilt || committed.is_err() {
             self.store.database.roll_back();
             self.store.forget_sessions();
-            answers.iter_mut().for_each(|answer| *answer = Err(error.clone()));
         }
-        answers
-    }
-
-    /// A write that fails alone. The outer error is one, such as a full disk, that took the whole transaction with it.
-    fn write_apart(&mut self, job: &Job) -> Result<Result<Chunk>> {
-        self.store.database.execute("SAVEPOINT call", [])?;
-        let answer = answer(&mut self.store, job, Reply::default());
-        if let Err(error) = &answer {
-            self.store.forget_sessions();
-            self.store.database.execute("ROLLBACK TO call", []).map_err(|_| error.clone())?;
+        match committed {
+            Err(error) => answers.iter().map(|_| Err(error.clone())).collect(),
+            Ok(()) if is_spoilt && jobs.len() > 1 => {
+                jobs.into_iter().rev().for_each(|job| self.taken.push_front(job));
+                self.write_batch(answers.len() - 1)
+            }
+            Ok(()) => answers,
         }
-        self.store.database.execute("RELEASE call", []).map(|_| answer)
     }
 }
 

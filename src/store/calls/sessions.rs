@@ -66,7 +66,7 @@ pub fn rebuild_step<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let (mut sessions, mut invocations, mut rows, mut damaged) = (0, 0, 0, Vec::new());
     database.writing(|| {
         if cursor == Some(0) {
-            database.connection.execute_batch("REINDEX run_index; REINDEX open_runs")?;
+            database.connection.execute_batch("REINDEX open_runs")?;
         }
         while rows < REBUILD_STEP_ROWS {
             cursor = database.integer("SELECT min(key) FROM sessions WHERE key > ?", [cursor])?;

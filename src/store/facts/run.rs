@@ -61,7 +61,9 @@ macro_rules! select_runs {
 
 impl Run {
     pub fn find(database: &Database, session: &Session, id: Text<'_>) -> Result<Option<Self>> {
-        let sql = select_runs!("runs LEFT JOIN run_index ON run = key WHERE runs.session = ? AND id = ?");
+        let sql = select_runs!(
+            "runs LEFT JOIN run_index ON (run_index.session, run) = (runs.session, key) WHERE runs.session = ? AND id = ?"
+        );
         let found = database.first(sql, params![session.key, id.spelled()], |row| Self::read(row, session))?;
         match found {
             Some(run) if run.id.as_text() != id => Err(session.damage("its list of runs")),
@@ -71,7 +73,9 @@ impl Run {
 
     /// The Session's run with this key.
     pub fn by_key(database: &Database, session: &Session, key: i64) -> Result<Option<Self>> {
-        let sql = select_runs!("runs LEFT JOIN run_index ON run = key WHERE key = ? AND runs.session = ?");
+        let sql = select_runs!(
+            "runs LEFT JOIN run_index ON (run_index.session, run) = (runs.session, key) WHERE key = ? AND runs.session = ?"
+        );
         database.first(sql, [key, session.key], |row| Self::read(row, session))
     }
 
@@ -173,8 +177,8 @@ impl Run {
             Opening::Event(sequence) => sequence,
         };
         [
-            self.key,
             self.session_key,
+            self.key,
             revision,
             events.count,
             events.print,

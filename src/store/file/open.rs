@@ -79,6 +79,8 @@ impl Database {
         let connection = Connection::open_with_flags(&file, flags)?;
         connection.busy_timeout(Duration::ZERO)?;
         connection.set_prepared_statement_cache_capacity(96);
+        // Otherwise SQLite plans some statements again each time that a parameter changes.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let database = Self { connection, busy_timeout: options.busy_timeout };
         database.prepare(&file, may_create, options.read_only)?;
         Ok(database)

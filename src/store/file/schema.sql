@@ -106,8 +106,8 @@ CREATE TABLE snapshots (
 ----------------------------------------------------------------------------- Indexes, derived from the facts alone
 
 CREATE TABLE run_index (
-  run INTEGER PRIMARY KEY,
   session INTEGER NOT NULL,
+  run INTEGER NOT NULL,
   revision INTEGER NOT NULL,             -- the Session's when the run last changed
   event_count INTEGER NOT NULL,
   event_print INTEGER NOT NULL,
@@ -119,9 +119,9 @@ CREATE TABLE run_index (
   terminal INTEGER NOT NULL,             -- the first terminal event's sequence number, or 0
   inline INTEGER NOT NULL,
   opened_at REAL NOT NULL,
-  checksum INTEGER NOT NULL
-) STRICT;
-CREATE INDEX run_index_by_revision ON run_index (session, revision);
+  checksum INTEGER NOT NULL,
+  PRIMARY KEY (session, run)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE open_runs (
   run INTEGER PRIMARY KEY,
