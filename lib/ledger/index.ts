@@ -14,6 +14,7 @@ export type {
   StalePruneOptions,
 } from './archives.js';
 export type { ArtifactInput, ArtifactKind, ArtifactRecord, CreatedArtifact } from './artifacts.js';
+export type { CatchUpSource } from './catch-up.js';
 export type { HostErrors, LedgerError, LedgerErrorCode } from './errors.js';
 export type { EffectiveHistory, LedgerView, ModelContext, ModelContextOptions } from './history.js';
 export type {

@@ -4,6 +4,7 @@ import type { ArchiveTransitionOutcome, ArchiveTransitionServices, LoadedTransit
 import type { AgentRunEvent, RuntimeEvent, RuntimeEventEnvelope } from '../types.js';
 import * as archives from './archives.js';
 import * as artifacts from './artifacts.js';
+import { type CatchUpSource, Follower } from './catch-up.js';
 import { Channel } from './channel.js';
 import * as history from './history.js';
 import * as invocations from './invocations.js';
@@ -24,9 +25,11 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
   /** For Maka's `createToolResultArchiveCapability`. */
   readonly archiveServices: archives.ArchiveServices;
   private readonly channel: Channel;
+  private readonly follower: Follower;
 
   private constructor(channel: Channel) {
     this.channel = channel;
+    this.follower = new Follower(channel);
     this.archiveServices = archives.archiveServices(channel);
   }
 
@@ -105,6 +108,14 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
    */
   importMaka(stateDir: string, options: LongCallOptions = {}): Promise<Imported> {
     return importMaka(this.channel, stateDir, options);
+  }
+
+  /**
+   * Makes the Session's invocations, their events and their run events equal to a running Maka's, as of this call or
+   * later, all or nothing. It reads only the runs that are open or have changed. What Maka no longer has is removed.
+   */
+  catchUp(source: CatchUpSource, sessionId: string): Promise<void> {
+    return this.follower.catchUp(source, sessionId);
   }
 
   // Invocations

@@ -35,8 +35,6 @@ export interface IngestMode {
   keepEmpty?: boolean;
   /** Purge the Session first, in the same transaction. */
   replace?: boolean;
-  /** Runs whose snapshots are all in this batch, so that any others are dropped. */
-  mirroredRunIds?: readonly string[];
   /** For each run event, which of its run's equal ones it is, from 1. Needed when a run spans several batches. */
   occurrences?: readonly number[];
 }

@@ -44,7 +44,7 @@ pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
             writer.keep();
         }
         // Events go first: where a legacy opening names another Turn than they do, theirs is the run's.
-        add_events(writer, batch.get("runtimeEvents").items(), mode.get("mirroredRunIds").items(), &mut counts)?;
+        add_events(writer, batch.get("runtimeEvents").items(), &mut counts)?;
         for record in batch.get("legacyOpenings").items() {
             writer.add_legacy_opening(call.arena, admit::legacy_opening(call.arena, *record)?)?;
         }
@@ -106,12 +106,7 @@ fn run_id(record: Value<'_>) -> Text<'_> {
 }
 
 /// A stream's first chunk in the batch is its whole snapshot, as a read gives it, so ingesting twice changes nothing.
-fn add_events(
-    writer: &mut Writer<'_>,
-    events: &[Value<'_>],
-    mirrored: &[Value<'_>],
-    counts: &mut Counts,
-) -> Result<()> {
+fn add_events(writer: &mut Writer<'_>, events: &[Value<'_>], counts: &mut Counts) -> Result<()> {
     let (mut anchors, mut streams) = (HashMap::default(), HashSet::default());
     let mut arena = Arena::default();
     for given in events {
@@ -129,8 +124,7 @@ fn add_events(
             }
         });
     }
-    let mut mirrored = mirrored.iter().filter_map(|run_id| run_id.as_text());
-    mirrored.try_for_each(|run_id| writer.retain_streams(&arena, run_id, |stream| streams.contains(&(run_id, stream))))
+    Ok(())
 }
 
 /// Run-event ids repeat, so the nth equal one is skipped if n are stored. `occurrences` may give each one's n.

@@ -7,6 +7,7 @@ mod events;
 mod history;
 mod ingest;
 mod invocations;
+mod mirror;
 mod sessions;
 mod store;
 
@@ -49,6 +50,8 @@ fn find(name: &str) -> Option<(Access, Handler)> {
         "readRunEvents" => (Read, events::read_run_events),
         "ingest" => (Write, ingest::ingest),
         "importRows" => (Write, ingest::import_rows),
+        "sessionVersion" => (Read, mirror::version),
+        "mirrorRuns" => (Write, mirror::mirror),
 
         "beginInvocation" => (Write, invocations::begin),
         "recoverInvocation" => (Write, invocations::recover),

@@ -87,13 +87,8 @@ impl Writer<'_> {
         })
     }
 
-    /// Drops the run's snapshots of all streams but these.
-    pub fn retain_streams(&mut self, arena: &Arena, run_id: Text<'_>, kept: impl Fn(i64) -> bool) -> Result<()> {
+    pub fn drop_snapshots(&mut self, run_id: Text<'_>) -> Result<()> {
         self.run(run_id)?;
-        let Some(run) = self.runs.get_mut(run_id.spelled()) else { return Ok(()) };
-        let streams = snapshots::load(self.database, arena, run)?.into_iter().map(|snapshot| snapshot.stream);
-        streams
-            .filter(|stream| !kept(*stream))
-            .try_for_each(|stream| snapshots::delete(self.database, run, Some(stream)))
+        self.runs.get_mut(run_id.spelled()).map_or(Ok(()), |run| snapshots::delete(self.database, run, None))
     }
 }
