@@ -10,6 +10,7 @@ import type {
 } from '../projection/index.js';
 import { payloadOf } from './artifacts.js';
 import type { Channel } from './channel.js';
+import { checkIds } from './options.js';
 
 interface DecisionOptions {
   /** The invocation that decides, and in which the transition is recorded. */
@@ -153,9 +154,7 @@ export function transitionServices(
   runId: string,
 ): Required<ArchiveTransitionServices> {
   // The writer turns every failure into "not archived", so a mistake here would otherwise go unseen.
-  for (const [name, id] of Object.entries({ sessionId, runId })) {
-    if (typeof id !== 'string' || id === '') throw new TypeError(`${name} must be a non-empty string`);
-  }
+  checkIds({ sessionId, runId });
   return {
     sessionId,
     archiveToolResult: archiveServices(channel).archiveToolResult,

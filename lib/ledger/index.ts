@@ -15,6 +15,7 @@ export type {
 } from './archives.js';
 export type { ArtifactInput, ArtifactKind, ArtifactRecord, CreatedArtifact } from './artifacts.js';
 export type { CatchUpSource } from './catch-up.js';
+export type { Copied, CopyOptions } from './copy.js';
 export type { HostErrors, LedgerError, LedgerErrorCode } from './errors.js';
 export type { EffectiveHistory, LedgerView, ModelContext, ModelContextOptions } from './history.js';
 export type {
@@ -28,5 +29,17 @@ export type {
 export { Ledger } from './ledger.js';
 export type { LongCallOptions, Progress } from './long-call.js';
 export type { OpenOptions } from './options.js';
+export type { LedgerArtifactPlan, LedgerArtifactPlanner } from './planner.js';
 export type { Rebuilt } from './rebuild.js';
 export type { Ingested, IngestRecords, LegacyOpening, RunSummary, SessionSummary } from './records.js';
+export type {
+  BackedUp,
+  Finding,
+  ProblemCode,
+  Reclaimed,
+  ReclaimOptions,
+  SessionStats,
+  Stats,
+  Verified,
+  WarningCode,
+} from './upkeep.js';

@@ -6,12 +6,15 @@ import * as archives from './archives.js';
 import * as artifacts from './artifacts.js';
 import { type CatchUpSource, Follower } from './catch-up.js';
 import { Channel } from './channel.js';
+import { type Copied, type CopyOptions, copySession } from './copy.js';
 import * as history from './history.js';
 import * as invocations from './invocations.js';
 import type { LongCallOptions } from './long-call.js';
 import type { OpenOptions } from './options.js';
+import { artifactPlanner, type LedgerArtifactPlanner } from './planner.js';
 import { type Rebuilt, rebuild } from './rebuild.js';
 import * as records from './records.js';
+import * as upkeep from './upkeep.js';
 
 /**
  * A SQLite file of agent Sessions, which answers what the model sees of each.
@@ -279,6 +282,11 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
     return this.channel.call('deleteArtifact', sessionId, artifactId, source);
   }
 
+  /** The `planner` of `encodeDurableToolResultOutputWithArtifacts`, storing one Turn's images here. */
+  artifactPlanner(sessionId: string, turnId: string): LedgerArtifactPlanner {
+    return artifactPlanner(this.channel, sessionId, turnId);
+  }
+
   // Whole Sessions
 
   /** By the bytes of the id. */
@@ -291,6 +299,14 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
     return this.channel.list('listRuns', sessionId);
   }
 
+  /**
+   * Copies a Session or its first Turns under new ids, all or nothing. What the source has archived stays archived, even
+   * if a later Turn decided it. Bodies are shared, and an open run's copy is ended as cancelled.
+   */
+  copySession(sessionId: string, options: CopyOptions): Promise<Copied> {
+    return copySession(this.channel, sessionId, options);
+  }
+
   /** Removes a Session. Its copies stay whole. What only it held leaves the file at the next `reclaim`. */
   purgeSession(sessionId: string): Promise<void> {
     return this.channel.call('purgeSession', sessionId);
@@ -301,5 +317,30 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
   rebuildInvocationIndex(sessionId: string | undefined, options?: LongCallOptions): Promise<Rebuilt>;
   rebuildInvocationIndex(first?: string | LongCallOptions, options: LongCallOptions = {}): Promise<Rebuilt> {
     return typeof first === 'object' ? rebuild(this.channel, undefined, first) : rebuild(this.channel, first, options);
+  }
+
+  // The whole ledger
+
+  /**
+   * Removes the bodies, archives and projection images that no record reaches, from the file and its WAL, and shrinks
+   * both. Never an event. Fails with `LEDGER_CORRUPT`, keeping every body, if damage hides what a Session reaches.
+   */
+  reclaim(options: upkeep.ReclaimOptions = {}, control: LongCallOptions = {}): Promise<upkeep.Reclaimed> {
+    return upkeep.reclaim(this.channel, options, control);
+  }
+
+  /** Checks every page, row, body, index and archive of one snapshot. Damage is listed, not thrown. */
+  verify(options: LongCallOptions = {}): Promise<upkeep.Verified> {
+    return upkeep.verify(this.channel, options);
+  }
+
+  /** Writes the ledger as it is now to a new file, whole or not at all. `LEDGER_CONFLICT` if the path is taken. */
+  backup(path: string, options: LongCallOptions = {}): Promise<upkeep.BackedUp> {
+    return upkeep.backup(this.channel, path, options);
+  }
+
+  /** How much each Session holds, and how much room that takes. */
+  stats(options: LongCallOptions = {}): Promise<upkeep.Stats> {
+    return upkeep.stats(this.channel, options);
   }
 }

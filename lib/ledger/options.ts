@@ -30,6 +30,12 @@ export function checkOptions(options: unknown, kinds: Record<string, Kind>): voi
   }
 }
 
+export function checkIds(ids: Record<string, unknown>): void {
+  for (const [name, id] of Object.entries(ids)) {
+    if (typeof id !== 'string' || id === '') throw new TypeError(`${name} must be a non-empty string`);
+  }
+}
+
 export function checkPath(path: unknown, name: string): void {
   if (typeof path !== 'string' || path === '' || path.includes('\0')) {
     throw new TypeError(`${name} must be a non-empty string with no NUL`);

@@ -4,7 +4,7 @@
 
 use super::address::{self, LEDGER_IDENTITY};
 use crate::error::Result;
-use crate::json::{Arena, Value};
+use crate::json::{self, Arena, Text, Value};
 use crate::object;
 use crate::schema::Rule::{self, Absent, All, Hex, NonEmpty, OneOf, Open, Tagged, Test};
 use crate::schema::{optional, required};
@@ -65,6 +65,12 @@ pub fn is_in_ledger(placeholder: Value<'_>) -> bool {
 /// The placeholder that a projection holds.
 pub fn in_projection(projection: Value<'_>) -> Option<Value<'_>> {
     Some(projection.get("value")).filter(|value| projection.get("kind").is("json") && is_placeholder(*value))
+}
+
+/// The placeholder that a text is the JSON of.
+pub fn in_text<'a>(arena: &'a Arena, text: Text<'_>) -> Option<Value<'a>> {
+    let text = Some(text).filter(|text| text.spelled().starts_with('{') && text.spelled().contains(KIND))?;
+    json::parse(arena, arena.str(&text.to_string_lossy())).ok().filter(|value| is_placeholder(*value))
 }
 
 /// Version 1. Nothing is validated.

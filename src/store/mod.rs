@@ -1,13 +1,15 @@
 //! The ledger: facts in SQLite, indexes derived from them, and the history that the fold makes of both.
 //!
-//! Imports point one way: `thread` → `calls` → `history` → `writer` → `index` → `facts` → `file`.
+//! Imports point one way: `thread` → `calls` → `copy`, `upkeep` → `history` → `writer` → `index` → `facts` → `file`.
 
 mod calls;
+mod copy;
 mod facts;
 mod file;
 mod history;
 mod index;
 mod thread;
+mod upkeep;
 mod writer;
 
 pub use calls::Job;

@@ -4,12 +4,17 @@ use super::Call;
 use crate::error::Result;
 use crate::json::Value;
 use crate::store::facts::artifacts::Artifact;
+use crate::store::writer::{PROJECTION_SOURCE, Published};
 use crate::{bail, error, object};
 
 /// Takes the Session, Maka's `create` input without its content, the content, and the time.
-pub fn create<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+fn store<'a>(call: &Call<'_, 'a, '_>, input: Value<'a>) -> Result<Published<'a>> {
     let Value::Bytes(bytes) = call.at(2) else { bail!(Type, "artifact.content must be a string or a Uint8Array") };
-    let published = call.write(|writer| writer.create_artifact(call.arena, call.at(1), bytes, call.now(3)?))?;
+    call.write(|writer| writer.create_artifact(call.arena, input, bytes, call.now(3)?))
+}
+
+pub fn create<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    let published = store(call, call.at(1))?;
     Ok(object!(call.arena, {"record": published.artifact.record, "publishedByThisCall": published.by_this_call}))
 }
 
@@ -37,4 +42,20 @@ pub fn delete<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
         bail!(NotFound, "artifact {id} does not belong to Session {session_id} with source {source}");
     };
     call.write(|writer| writer.delete_artifact(&artifact)).map(|()| Value::Undefined)
+}
+
+/// As [`create`], for a projection's image. Gives a receipt if no artifact had its id.
+pub fn publish<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    let published = store(call, call.arena.with(call.at(1), "source", PROJECTION_SOURCE))?;
+    Ok(published.by_this_call.then_some(published.artifact.key).into())
+}
+
+/// Takes the Session, the id and a receipt. The key shows that this is still the artifact that was published.
+pub fn retract<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    let is_untouched =
+        |artifact: &Artifact<'_>| Some(artifact.key as f64) == call.at(2).as_finite() && !artifact.reused;
+    if let Some(artifact) = find(call)?.filter(is_untouched) {
+        call.write(|writer| writer.delete_artifact(&artifact))?;
+    }
+    Ok(Value::Undefined)
 }

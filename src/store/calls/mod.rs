@@ -3,6 +3,7 @@
 mod archives;
 mod artifacts;
 mod call;
+mod copy;
 mod events;
 mod history;
 mod ingest;
@@ -10,6 +11,7 @@ mod invocations;
 mod mirror;
 mod sessions;
 mod store;
+mod upkeep;
 
 use call::Call;
 pub use store::Store;
@@ -81,6 +83,14 @@ fn find(name: &str) -> Option<(Access, Handler)> {
         "readArtifact" => (Read, artifacts::read),
         "listArtifacts" => (Read, artifacts::list),
         "deleteArtifact" => (Write, artifacts::delete),
+        "publishArtifact" => (Write, artifacts::publish),
+        "retractArtifact" => (Write, artifacts::retract),
+
+        "copySession" => (Write, copy::copy),
+        "reclaimStep" => (Own, upkeep::reclaim_step),
+        "verifyStep" => (Own, upkeep::verify_step),
+        "backupStep" => (Own, upkeep::backup_step),
+        "statsStep" => (Own, upkeep::stats_step),
 
         "listSessions" => (Read, sessions::list),
         "listRuns" => (Read, sessions::list_runs),

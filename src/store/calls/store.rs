@@ -15,8 +15,9 @@ use crate::store::index::Catalog;
 const SESSIONS_KEPT_MAX: usize = 128;
 
 pub struct Store {
-    pub database: Database,
+    /// Dropped first, so that no errand's connection outlives the one that tidies the WAL away.
     pub(super) memory: Memory,
+    pub database: Database,
 }
 
 /// What is known of one Session. Each part is checked against the Session's row before it is used.

@@ -87,3 +87,33 @@ pub fn get<T>(database: &Database, key: i64, read: impl FnOnce(&[u8]) -> Result<
     })?;
     found.ok_or_else(|| damaged(key))
 }
+
+/// A body's length in bytes.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub content: i64,
+    pub stored: i64,
+}
+
+/// Reads neither the body nor its checksum.
+pub fn size(database: &Database, key: i64) -> Result<Size> {
+    let read = |row: &Row<'_>| Ok(Size { content: row.int(0)?, stored: row.int(1)? });
+    database.first("SELECT size, length(data) FROM bodies WHERE key = ?", [key], read)?.ok_or_else(|| damaged(key))
+}
+
+pub fn count(database: &Database) -> Result<i64> {
+    Ok(database.integer("SELECT count(*) FROM bodies", [])?.unwrap_or(0))
+}
+
+/// The greatest key that is less than `bound`.
+pub fn last_below(database: &Database, bound: i64) -> Result<Option<i64>> {
+    match database.integer("SELECT max(key) FROM bodies WHERE key < ?", [bound])? {
+        // Keys that damage has put out of order would send a walk round in circles.
+        Some(key) if key >= bound => Err(damaged(key)),
+        key => Ok(key),
+    }
+}
+
+pub fn delete(database: &Database, key: i64) -> Result<()> {
+    database.execute("DELETE FROM bodies WHERE key = ?", [key]).map(drop)
+}

@@ -67,6 +67,11 @@ impl Session {
         database.execute(sql, params_from_iter(self.integers().into_iter().chain([self.checksum()]))).map(drop)
     }
 
+    /// Its events, run events and artifacts.
+    pub fn record_count(&self) -> i64 {
+        self.events.count + self.run_events.count + self.artifacts.count
+    }
+
     /// Says which `part` of this Session is damaged.
     pub fn damage(&self, part: &str) -> Error {
         error!(Corrupt, "Session {} is damaged: {part}", self.id)

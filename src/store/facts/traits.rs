@@ -90,11 +90,7 @@ impl Summary {
 /// A placeholder, or the JSON text of one, which is how a text output shows it.
 fn holds_placeholder<'a>(arena: &'a Arena, shown: Value<'a>) -> bool {
     let text = shown.get("text").as_text().or(shown.get("value").as_text());
-    let may_be_one = |text: &Text<'_>| text.spelled().starts_with('{') && text.spelled().contains(placeholder::KIND);
-    placeholder::in_projection(shown).is_some()
-        || text.filter(may_be_one).is_some_and(|text| {
-            json::parse(arena, arena.str(&text.to_string_lossy())).is_ok_and(placeholder::is_placeholder)
-        })
+    placeholder::in_projection(shown).or_else(|| placeholder::in_text(arena, text?)).is_some()
 }
 
 fn content_tokens(content: Value<'_>) -> Result<u32> {

@@ -16,7 +16,7 @@ const LOCK_POLL: Duration = Duration::from_millis(1);
 
 pub struct Database {
     pub(in crate::store) connection: Connection,
-    pub(super) busy_timeout: Duration,
+    pub(in crate::store) busy_timeout: Duration,
 }
 
 impl Database {
@@ -76,10 +76,15 @@ impl Database {
         self.patiently(|| self.execute("BEGIN IMMEDIATE", []).map(drop))
     }
 
+    /// Takes the snapshot at once, so that only this waits for a lock.
+    pub fn begin_read(&self) -> Result<()> {
+        self.execute("BEGIN", [])?;
+        self.patiently(|| self.integer("PRAGMA schema_version", [])).map(drop)
+    }
+
     /// Runs `read` on one snapshot, and ends it at once so that the WAL can be reset.
     pub fn reading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.execute("BEGIN", [])?;
-        let outcome = self.patiently(|| self.integer("PRAGMA schema_version", [])).and_then(|_| read());
+        let outcome = self.begin_read().and_then(|()| read());
         self.roll_back();
         outcome
     }

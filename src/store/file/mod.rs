@@ -7,4 +7,4 @@ mod open;
 
 pub use checksum::{Checksum, Tally};
 pub use database::{Columns, Database};
-pub use open::OpenOptions;
+pub use open::{OpenOptions, inspect};

@@ -120,7 +120,7 @@ impl Database {
 }
 
 /// Refuses what is plainly no ledger, before a real connection could lock it, recover it or leave files beside it.
-fn inspect(path: &Path, may_create: bool) -> Result<()> {
+pub fn inspect(path: &Path, may_create: bool) -> Result<()> {
     let shown = path.display();
     let resolved = path.canonicalize().unwrap_or_else(|_| path.into());
     if [path, &resolved]

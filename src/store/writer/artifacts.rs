@@ -10,6 +10,9 @@ use crate::store::facts::artifacts::Artifact;
 use crate::store::facts::bodies;
 use crate::{bail, object};
 
+/// The source of the images that a planner publishes.
+pub const PROJECTION_SOURCE: &str = "tool_result_projection";
+
 const PAYLOAD_BYTES_MAX: usize = 512 * 1024 * 1024;
 const NAME_UNITS_MAX: usize = 120;
 
@@ -68,7 +71,7 @@ impl Writer<'_> {
             "createdAt": input.get("now").as_finite().unwrap_or(now),
             "name": name,
             "kind": input.get("kind"),
-            "relativePath": arena.spelled(&format!("{}/{id}-{name}", self.session.id)),
+            "relativePath": self.relative_path(arena, id, name),
             "mimeType": input.get("mimeType"),
             "source": input.get("source"),
             "summary": input.get("summary"),
@@ -99,11 +102,36 @@ impl Writer<'_> {
         RECORD.check(record, "artifact record")?;
         let mut artifact = Artifact { imported, ..self.new_artifact(arena.without_undefined(record), bytes, now)? };
         match self.equal_artifact(arena, &artifact)? {
-            Some(existing) if existing.body.is_some() || artifact.body.is_none() => return Ok(false),
+            Some(existing) if existing.body.is_some() || artifact.body.is_none() => {
+                // Whoever brings it in relies on it, so its publisher may no longer take it back.
+                if !existing.imported && !existing.reused {
+                    existing.delete(self.database, &mut self.session)?;
+                    self.insert_artifact(&mut Artifact { reused: true, wanted_at: now, ..existing })?;
+                }
+                return Ok(false);
+            }
             Some(payloadless) => payloadless.delete(self.database, &mut self.session)?,
             None => {}
         }
         self.insert_artifact(&mut artifact).map(|()| true)
+    }
+
+    /// Gives this Session a twin of another's artifact, over the same body. `id` must be new.
+    pub fn share_artifact<'a>(
+        &mut self,
+        arena: &'a Arena,
+        original: &Artifact<'a>,
+        id: Text<'a>,
+        now: f64,
+    ) -> Result<()> {
+        let path = self.relative_path(arena, id, original.record.get("name").as_text().unwrap_or_default());
+        let members = [("id", id), ("sessionId", arena.keep(self.session.id.as_text())), ("relativePath", path)];
+        let record = members.into_iter().fold(original.record, |record, (key, value)| arena.with(record, key, value));
+        self.insert_artifact(&mut Artifact { body: original.body, ..self.new_artifact(record, None, now)? })
+    }
+
+    fn relative_path<'a>(&self, arena: &'a Arena, id: Text<'_>, name: Text<'_>) -> Text<'a> {
+        arena.spelled(&format!("{}/{id}-{name}", self.session.id))
     }
 
     pub fn find_artifact<'a>(&self, arena: &'a Arena, id: Text<'_>) -> Result<Option<Artifact<'a>>> {

@@ -6,9 +6,11 @@ mod events;
 mod new_event;
 mod run_events;
 mod streams;
+mod twins;
 
 use foldhash::HashMap;
 
+pub use artifacts::{PROJECTION_SOURCE, Published};
 pub use events::Seal;
 pub use new_event::NewEvent;
 

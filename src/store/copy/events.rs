@@ -1,0 +1,110 @@
+//! Copies events. One that holds no reference keeps its bodies, its summary and its digest.
+
+use foldhash::HashMap;
+
+use super::chain::{self, Root};
+use super::names::{Names, may_refer};
+use crate::error::Result;
+use crate::json::{Arena, Text, Value};
+use crate::projection::{self, Base};
+use crate::store::facts::events::EventRow;
+use crate::store::facts::{Run, Traits, bodies};
+use crate::store::history::{Folded, Source};
+use crate::store::writer::{Seal, Writer, admit};
+
+/// What a provider made or signed must reach it again unchanged.
+const PROVIDER_KEYS: [&str; 2] = ["providerOutput", "providerOptions"];
+
+pub struct EventCopier<'s> {
+    source: Source<'s>,
+    /// For each body that has been looked at, whether it may hold a reference.
+    referring: HashMap<i64, bool>,
+    arena: Arena,
+}
+
+impl<'s> EventCopier<'s> {
+    pub fn new(source: Source<'s>) -> Self {
+        Self { source, referring: HashMap::default(), arena: Arena::default() }
+    }
+
+    /// Copies the event and its applied chain.
+    pub fn copy(
+        &mut self,
+        writer: &mut Writer<'_>,
+        names: &mut Names<'_>,
+        run: &Run,
+        row: &EventRow<'_>,
+    ) -> Result<()> {
+        self.arena.reset();
+        let is_plain = !row.summary.traits.contains(Traits::OPENING) && !self.may_refer(row)?;
+        let (source, arena) = (self.source, &self.arena);
+        let outline = row.stored.outline(arena, run)?;
+        let root = if is_plain && !holds_slot(outline.get("actions")) {
+            let event = with_new_envelope(arena, names, outline);
+            writer.append_twin(arena, event, row)?;
+            Root { event, new_base: None }
+        } else {
+            let original = row.stored.load(source.database, arena, run)?;
+            let base = |event, session_id| base(arena, event, session_id);
+            names.require_artifacts(base(original, names.source_id).unwrap_or_default(), row.id)?;
+            let event = admit::event(arena, with_new_content(arena, names, with_new_envelope(arena, names, original)))?;
+            writer.append_event(arena, event, Seal::Lifted)?;
+            Root { event, new_base: base(event, names.session_id) }
+        };
+        if source.catalog.records.names(row.id) {
+            let addresses = chain::rebuild(writer, arena, names, &Folded::of_row(source, arena, run, row)?, &root)?;
+            names.addresses.extend(addresses);
+        }
+        Ok(())
+    }
+
+    fn may_refer(&mut self, row: &EventRow<'_>) -> Result<bool> {
+        let mut found = may_refer(row.stored.value);
+        for key in row.stored.body_keys() {
+            let known = self.referring.get(&key).copied();
+            let refers =
+                known.map_or_else(|| bodies::get(self.source.database, key, |body| Ok(may_refer(body))), Ok)?;
+            self.referring.insert(key, refers);
+            found |= refers;
+        }
+        Ok(found)
+    }
+}
+
+fn holds_slot(value: Value<'_>) -> bool {
+    matches!(value, Value::Slot(_)) || value.children().iter().copied().any(holds_slot)
+}
+
+fn base<'a>(arena: &'a Arena, event: Value<'a>, session_id: Text<'_>) -> Option<Value<'a>> {
+    let content = Some(event.get("content")).filter(|content| projection::is_tool_result(*content))?;
+    projection::base(arena, content, session_id).unwrap_or(Base::Failure).projection(arena)
+}
+
+fn with_new_envelope<'a>(arena: &'a Arena, names: &'a Names<'_>, event: Value<'a>) -> Value<'a> {
+    let Some(object) = event.as_object() else { return event };
+    let renamed = |id: Value<'a>, ids: &HashMap<&str, Text<'a>>| id.as_str().and_then(|id| ids.get(id).copied()).into();
+    let members = object.entries().map(|(key, member)| match key.spelled() {
+        "id" => renamed(member, &names.events),
+        "sessionId" => names.session_id.into(),
+        "runId" | "invocationId" => renamed(event.get("runId"), &names.runs),
+        "refs" | "actions" => names.in_ids(arena, member),
+        _ => member,
+    });
+    arena.object_of(object.shape, arena.slice(members))
+}
+
+fn with_new_content<'a>(arena: &'a Arena, names: &'a Names<'_>, event: Value<'a>) -> Value<'a> {
+    let content = event.get("content");
+    let renamed = match content.as_object() {
+        Some(_) if crate::invocation::is_opening(event) => names.in_ids(arena, content),
+        Some(object) if !content.get("kind").is("thinking") => {
+            let is_kept = |key: &str| PROVIDER_KEYS.contains(&key) || matches!(key, "id" | "name");
+            let members = object.entries();
+            let renamed =
+                members.map(|(key, old)| if is_kept(key.spelled()) { old } else { names.in_content(arena, old) });
+            arena.object_of(object.shape, arena.slice(renamed))
+        }
+        _ => return event,
+    };
+    arena.with(event, "content", renamed)
+}
