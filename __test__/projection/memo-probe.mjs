@@ -63,6 +63,10 @@ const SCENARIOS = {
     const before = heap();
     for (let round = 0; round < 30; round++) fold(round, [flat(round, 4 << 20).slice(1, 1000)]);
     const whileBusy = heap() - before;
+    fold(
+      'large',
+      many(30, (index) => flat(index, 4 << 20).slice(1, 10_000)),
+    );
     await pause(IDLE_MS);
     return { whileBusy, onceIdle: heap() - before };
   },

@@ -88,7 +88,7 @@ describe('in a process of its own', () => {
 
   test('it lets go of the strings that results were cut from', () => {
     const { whileBusy, onceIdle } = probe('slices');
-    expect(whileBusy).toBeLessThan(64);
+    expect(whileBusy).toBeLessThan(4);
     expect(onceIdle).toBeLessThan(4);
   });
 

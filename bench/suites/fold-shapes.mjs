@@ -1,5 +1,5 @@
 // The fold on first sight, at other sizes and on histories that are nothing like the usual one.
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { buildModelProjectionTransition, reduceEffectiveModelProjections } from 'ledgerfold';
 import { baselineFold } from '../baseline.mjs';
 import { freshSeed, MAKA_FACTORS, paired, printTable } from '../measure.mjs';
@@ -50,9 +50,40 @@ for (const [events, rounds] of [
 }
 printTable('Other sizes, by the factors of 2,000', sizes);
 
+const digest = (projection) => `sha256:${createHash('sha256').update(JSON.stringify(projection)).digest('hex')}`;
+
+/**
+ * Where bodies are tiny, hashing is the lesser part of a fold, so this also walks the chains and rewrites the events.
+ * It still neither validates nor sorts keys, and so it takes each link on trust.
+ */
+function plainFold({ events, transitions }) {
+  const groups = new Map();
+  for (const transition of transitions) {
+    const { runtimeEventId } = transition.target;
+    if (!groups.has(runtimeEventId)) groups.set(runtimeEventId, new Map());
+    const [winners, previous] = [groups.get(runtimeEventId), transition.previousTransitionId];
+    if (!(winners.get(previous)?.transitionId < transition.transitionId)) winners.set(previous, transition);
+  }
+  return events.map((event) => {
+    const winners = groups.get(event.id);
+    if (!winners) return event;
+    let shown = event.content.modelProjection ?? event.content.result;
+    const digests = [digest(shown)];
+    for (let link = winners.get(undefined); link; link = winners.get(link.transitionId)) {
+      shown = link.replacement;
+      digests.push(digest(shown));
+    }
+    return { ...event, content: { ...event.content, result: digests, modelProjection: shown } };
+  });
+}
+
 const shapes = [];
 async function add(name, prepare, sides = {}) {
-  shapes.push({ name, ...(await paired({ prepare, ours, baseline, rounds: 5, warmups: 1, ...sides })), target: 1 });
+  shapes.push({
+    name,
+    ...(await paired({ prepare, ours, baseline: plainFold, rounds: 5, warmups: 1, ...sides })),
+    target: 1,
+  });
 }
 
 const huge = text('const line = "of code";\n'.repeat(620_000));
@@ -90,9 +121,5 @@ for (const { content } of legacy.events.filter((event) => event.content?.modelPr
   content.result = content.modelProjection.value;
   delete content.modelProjection;
 }
-const wrapResults = (events) =>
-  events.map(({ id, content }) => ({ id, content: { modelProjection: content?.result } }));
-await add('legacy events', unseen(legacy), {
-  baseline: ({ events, transitions }) => baselineFold(wrapResults(events), transitions),
-});
-printTable('Unusual histories', shapes);
+await add('legacy events', unseen(legacy));
+printTable('Unusual histories, against a plain fold', shapes);

@@ -7,9 +7,11 @@ import { detach, matches, type Snapshot } from '../bridge/snapshot.js';
 /** By estimates that err high. */
 const BYTES_MAX = 56 * 1024 * 1024;
 const ENTRY_BYTES = 512;
-/** How many calls may borrow the caller's strings while no timer gets to run. */
-const BORROWING_CALLS_MAX = 4;
-const DETACH_DELAY_MS = 50;
+/** A call that adds no more than this copies its strings at once. Copying more would cost as much as the hashing. */
+const DETACH_AT_ONCE_BYTES = 128 * 1024;
+const DETACH_DELAY_MS = 20;
+/** Keeps each turn of the timer to a few milliseconds. */
+const DETACH_PER_TURN_BYTES = 2 * 1024 * 1024;
 
 /** `key` only says where to look. It is `input` that decides whether an answer still holds. */
 export interface Question {
@@ -22,15 +24,14 @@ interface Entry<Answer> {
   snapshot: Snapshot;
   answer: Answer;
   bytes: number;
-  wasUsed: boolean;
 }
 
 export class Memo<Answer> {
   /** The least recently used first. */
   private readonly entries = new Map<string, Entry<Answer>>();
   private bytes = 0;
-  /** The entries of the latest calls, whose strings are still the caller's. Copying is left until the caller is idle. */
-  private readonly borrowing: Entry<Answer>[][] = [];
+  /** The entries whose strings are still the caller's. Copying them is left until the caller is idle. */
+  private readonly borrowing = new Set<Entry<Answer>>();
   private timer: NodeJS.Timeout | undefined;
 
   /** @param rule takes any number of inputs, and gives a list of their answers */
@@ -46,13 +47,13 @@ export class Memo<Answer> {
       if (entry && matches(input, entry.snapshot)) {
         answers[index] = entry.answer;
         room -= entry.bytes;
-        entry.wasUsed = true;
         this.keep(entry);
       } else {
         misses.push(index);
       }
     });
 
+    const roomBefore = room;
     const kept: ({ snapshot: Snapshot; bytes: number } | undefined)[] = [];
     const fresh = callEach<Answer>(this.rule, misses.length, (tape, miss) => {
       const { key, input } = questions[misses[miss]];
@@ -63,56 +64,60 @@ export class Memo<Answer> {
       kept.push(fits ? { snapshot: tape.snapshot(), bytes } : undefined);
     });
 
-    const added: Entry<Answer>[] = [];
+    const detachesAtOnce = roomBefore - room <= DETACH_AT_ONCE_BYTES;
     misses.forEach((index, miss) => {
-      const [answer, read] = [fresh[miss], kept[miss]];
+      const answer = fresh[miss];
       answers[index] = answer;
-      if (read)
-        added.push({ key: questions[index].key, snapshot: read.snapshot, bytes: read.bytes, answer, wasUsed: false });
+      const read = kept[miss];
+      if (!read) return;
+      const entry = { key: questions[index].key, snapshot: read.snapshot, bytes: read.bytes, answer };
+      if (detachesAtOnce) this.keepDetached(entry);
+      else this.keepBorrowing(entry);
     });
-    if (added.length > 0) this.admit(added);
-    return answers;
-  }
-
-  private admit(added: Entry<Answer>[]): void {
-    for (const entry of added) this.keep(entry);
     for (const oldest of this.entries.values()) {
       if (this.bytes <= BYTES_MAX) break;
       this.forget(oldest);
     }
-    if (this.borrowing.push(added) > BORROWING_CALLS_MAX) {
-      for (const entry of this.borrowing.shift() ?? []) {
-        if (entry.wasUsed) this.stopBorrowing(entry);
-        else this.forget(entry);
-      }
-    }
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      for (const entry of this.borrowing.splice(0).flat()) this.stopBorrowing(entry);
-    }, DETACH_DELAY_MS).unref();
+    return answers;
   }
 
   /** Makes `entry` the most recently used, in place of any other with its key. */
   private keep(entry: Entry<Answer>): void {
     const old = this.entries.get(entry.key);
-    if (old) this.entries.delete(entry.key);
-    if (old && old !== entry) old.snapshot = [];
-    this.bytes += entry.bytes - (old?.bytes ?? 0);
+    if (old === entry) this.entries.delete(entry.key);
+    else if (old) this.forget(old);
+    if (old !== entry) this.bytes += entry.bytes;
     this.entries.set(entry.key, entry);
   }
 
   private forget(entry: Entry<Answer>): void {
-    if (this.entries.get(entry.key) !== entry) return;
     this.entries.delete(entry.key);
+    this.borrowing.delete(entry);
     this.bytes -= entry.bytes;
-    // `borrowing` may hold the entry a while longer.
-    entry.snapshot = [];
   }
 
-  private stopBorrowing(entry: Entry<Answer>): void {
-    if (this.entries.get(entry.key) !== entry) return;
+  private keepDetached(entry: Entry<Answer>): void {
     detach(entry.snapshot);
     entry.key = structuredClone(entry.key);
     this.keep(entry);
+  }
+
+  private keepBorrowing(entry: Entry<Answer>): void {
+    this.keep(entry);
+    this.borrowing.add(entry);
+    this.detachIn(DETACH_DELAY_MS);
+  }
+
+  private detachIn(delayMs: number): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      let bytes = 0;
+      for (const entry of this.borrowing) {
+        this.borrowing.delete(entry);
+        this.keepDetached(entry);
+        bytes += entry.bytes;
+        if (bytes > DETACH_PER_TURN_BYTES) return this.detachIn(0);
+      }
+    }, delayMs).unref();
   }
 }
