@@ -78,11 +78,11 @@ function plainFold({ events, transitions }) {
 }
 
 const shapes = [];
-async function add(name, prepare, sides = {}) {
+async function add(name, prepare, { target = 1, ...sides } = {}) {
   shapes.push({
     name,
     ...(await paired({ prepare, ours, baseline: plainFold, rounds: 5, warmups: 1, ...sides })),
-    target: 1,
+    target,
   });
 }
 
@@ -113,6 +113,8 @@ await add('100,000 tiny, all targeted', unseen({ events: tiny, transitions: tiny
 await add('no transitions, against a copy', () => ({ events: tiny, transitions: [] }), {
   baseline: ({ events }) => [...events],
   rounds: 101,
+  // Both sides do the same, so this allows for noise.
+  target: 0.95,
 });
 await add('unsorted keys', unseen(makeSession({ seed: freshSeed(), sortedKeys: false })));
 

@@ -8,9 +8,13 @@ export function call<Result>(name: string, ...args: unknown[]): Result {
   return withTape(args, (tape) => run(name, tape));
 }
 
-/** {@link call} for a rule that takes a digest, which must refuse what JSON would silently drop. */
-export function callStrictly<Result>(scrutiny: Scrutiny, name: string, ...args: unknown[]): Result {
-  return withTape(args, (tape) => run(name, tape), scrutiny);
+/** {@link call} for a rule that must refuse what JSON would silently drop, and whose result holds no part of `value`. */
+export function callStrictly<Result>(scrutiny: Scrutiny, name: string, value: unknown): Result {
+  const ask = (tape: Tape) => {
+    tape.append(value);
+    return run<Result>(name, tape);
+  };
+  return withTape([], ask, scrutiny);
 }
 
 /** Runs a rule on the arguments that `tape` holds. */

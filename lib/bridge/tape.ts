@@ -44,11 +44,16 @@ export class Tape {
   write(values: readonly unknown[], scrutiny: Scrutiny): void {
     this.walk.scrutiny = scrutiny;
     this.walk.origins = [];
-    for (const value of values) this.append(value);
+    for (const value of values) this.flatten(value);
   }
 
-  /** Adds a value. Unless the tape was started by `write`, a reply cannot hand back its objects. */
+  /** Adds a value more cheaply than `write`. From then on a reply cannot hand back the caller's objects. */
   append(value: unknown): void {
+    this.walk.origins = undefined;
+    this.flatten(value);
+  }
+
+  private flatten(value: unknown): void {
     this.unitsBeforeLast = this.units;
     this.walk.read(value);
     const { definitions, items, length } = this.walk;

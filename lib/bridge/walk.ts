@@ -102,8 +102,9 @@ export class Walk {
 
   /** Lets go of the caller's strings. */
   private dropValue(): void {
-    if (this.items.length > ITEMS_KEPT_MAX || this.length < 0) this.items = [undefined];
-    else this.items.fill(undefined, 0, this.length);
+    const { items, length } = this;
+    if (items.length > ITEMS_KEPT_MAX || length < 0) this.items = [undefined];
+    else for (let at = 0; at < length; at++) items[at] = undefined;
     // Until a read ends there is no telling how far it wrote.
     this.length = -1;
     if (this.definitions.length > 0) this.definitions = [];

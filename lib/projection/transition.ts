@@ -1,6 +1,7 @@
 /** Building, checking and loading transitions. */
 
-import { call, callStrictly } from '../bridge/call.js';
+import { call, run } from '../bridge/call.js';
+import { withTape } from '../bridge/tape.js';
 import { Scrutiny } from '../bridge/walk.js';
 import { MODEL_PROJECTION_TRANSITION_EVENT_TYPE } from './constants.js';
 import type {
@@ -38,7 +39,7 @@ export interface RunLedgerRow {
 export function buildModelProjectionTransition(input: ModelProjectionTransitionInput): ModelProjectionTransition {
   const { sessionId, target, sourceProjection, replacement, previousTransitionId, now } = input;
   const fields = { sessionId, target, sourceProjection, replacement, previousTransitionId, now };
-  return callStrictly(Scrutiny.Arrays, 'buildTransition', fields);
+  return withTape([fields], (tape) => run('buildTransition', tape), Scrutiny.Arrays);
 }
 
 /** Whether `value` is a well-formed transition of this Session. Its id is not recomputed. */

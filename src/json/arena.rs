@@ -94,7 +94,7 @@ impl Arena {
     pub fn shape<'a>(&'a self, keys: &'a [Text<'a>]) -> &'a Shape<'a> {
         let canonical_order = self.memory.alloc_slice_fill_iter(0..keys.len() as u32);
         canonical_order.sort_unstable_by(|&left, &right| compare_keys(keys[left as usize], keys[right as usize]));
-        self.alloc(Shape { keys, canonical_order })
+        self.alloc(Shape { keys, canonical_order, key_bytes: keys.iter().map(|key| key.spelled().len()).sum() })
     }
 
     pub fn array<'a>(&'a self, items: impl IntoIterator<Item = impl Into<Value<'a>>>) -> Value<'a> {

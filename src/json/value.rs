@@ -52,10 +52,19 @@ pub struct Shape<'a> {
     pub keys: &'a [Text<'a>],
     /// Indexes into `keys`, in canonical order.
     pub canonical_order: &'a [u32],
+    /// The length of all the keys' spellings.
+    pub key_bytes: usize,
 }
 
 /// Canonical key order: array indexes first, by value, then the rest by UTF-16 code unit.
 pub fn compare_keys(left: Text<'_>, right: Text<'_>) -> Ordering {
+    // Most pairs of keys start with different letters.
+    if let ([ours @ b'a'..=b'z', ..], [theirs @ b'a'..=b'z', ..]) =
+        (left.spelled().as_bytes(), right.spelled().as_bytes())
+        && ours != theirs
+    {
+        return ours.cmp(theirs);
+    }
     match (array_index(left), array_index(right)) {
         (Some(left), Some(right)) => left.cmp(&right),
         (Some(_), None) => Ordering::Less,

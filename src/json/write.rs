@@ -51,9 +51,7 @@ pub fn plain_bytes_at_most(value: Value<'_>) -> usize {
         let content = |value: &Value<'_>| match value {
             Value::String(text) => text.spelled().len(),
             Value::Array(array) => of_all(array.items),
-            Value::Object(object) => {
-                object.shape.keys.iter().map(|key| key.spelled().len()).sum::<usize>() + of_all(object.values)
-            }
+            Value::Object(object) => object.shape.key_bytes + of_all(object.values),
             _ => 0,
         };
         values.len() * VALUE_BYTES + values.iter().map(content).sum::<usize>()
