@@ -61,7 +61,7 @@ const SCENARIOS = {
     ),
   async slices() {
     const before = heap();
-    for (let round = 0; round < 30; round++) fold(round, [flat(round, 4 << 20).slice(1, 1000)]);
+    many(30, (round) => fold(round, [flat(round, 4 << 20).slice(1, 1000)]));
     const whileBusy = heap() - before;
     fold(
       'large',

@@ -205,3 +205,24 @@ impl<'a> Reader<'a> {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `{"k": ["é", 7]}`: a page that defines the shape, and one with the value.
+    const WORDS: [u16; 16] = [2, 0, 1, 0, 0x19, 0x13, 0x6B, 4, 0, 1, 0, 0x07, 0x25, 0x13, 0x71, 0xE9];
+
+    fn read(words: &[u16]) -> Result<Vec<String>> {
+        let arena = Arena::default();
+        Tape { words, attachments: &[] }.read(&arena)?.into_iter().map(crate::json::plain).collect()
+    }
+
+    #[test]
+    fn a_tape_is_read_whole_or_refused() {
+        assert_eq!(read(&WORDS).unwrap(), [r#"{"k":["é",7]}"#]);
+        assert!((8..WORDS.len()).all(|length| read(&WORDS[..length]).is_err()));
+        // An array of four billion items, on a tape that ends there.
+        assert!(read(&[3, 0, 0, 0, 0xFFF5, 0xFFFF, 0xFFFF]).is_err());
+    }
+}
