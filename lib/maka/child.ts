@@ -5,7 +5,8 @@
  */
 
 import { MakaDatabase } from './database.js';
-import { type ImportProblem, type Part, type Row, send } from './rows.js';
+import { type Part, send } from './pipe.js';
+import type { ImportProblem, Row } from './rows.js';
 import { SessionReader, type Sink } from './session-reader.js';
 
 const BATCH_BYTES = 1024 * 1024;
@@ -13,7 +14,7 @@ const BATCH_BYTES = 1024 * 1024;
 const OVERHEAD_BYTES = 256;
 
 class Batches implements Sink {
-  private parts: Part[] = [];
+  private parts: Part<Row[]>[] = [];
   private bytes = 0;
   private done = 0;
   private readonly total: number;
@@ -31,7 +32,7 @@ class Batches implements Sink {
   add(row: Row): void {
     if (this.bytes >= BATCH_BYTES) this.begin(this.part.sessionId);
     this.part.rows.push(row);
-    this.bytes += OVERHEAD_BYTES + row.json.length + (row.bytes?.length ?? 0);
+    this.bytes += OVERHEAD_BYTES + row.json.length + (row.bytes?.length ?? 0) + (row.original?.length ?? 0);
     if (!row.original) this.done++;
   }
 
@@ -44,7 +45,7 @@ class Batches implements Sink {
     this.flush();
   }
 
-  private get part(): Part {
+  private get part(): Part<Row[]> {
     return this.parts[this.parts.length - 1];
   }
 
@@ -65,7 +66,7 @@ function orExit(work: () => void): void {
   } catch (error) {
     try {
       const { code, message } = error as NodeJS.ErrnoException;
-      send({ failure: { code, message } });
+      send({ parts: [], done: 0, total: 0, failure: { code, message } });
     } finally {
       process.exit(1);
     }

@@ -8,8 +8,9 @@ import type { Channel } from '../ledger/channel.js';
 import { hasCode, type LedgerErrorCode, ledgerError } from '../ledger/errors.js';
 import { betweenSteps, checkLongCall, type LongCallOptions } from '../ledger/long-call.js';
 import { checkPath } from '../ledger/options.js';
+import { type Message, type Part, receive } from './pipe.js';
 import { standIns } from './refused.js';
-import { type Batch, type ImportProblem, type Part, type Row, receive } from './rows.js';
+import { type ImportProblem, type PackedRows, pack, type Row, unpack } from './rows.js';
 
 /** What an import did. */
 export interface Imported {
@@ -42,10 +43,10 @@ export async function importMaka(channel: Channel, stateDir: string, options: Lo
 }
 
 /** However the caller leaves the loop, the child has ended by then. */
-async function* readInChild(stateDir: string, signal?: AbortSignal): AsyncGenerator<Batch> {
+async function* readInChild(stateDir: string, signal?: AbortSignal): AsyncGenerator<Message> {
   const child = spawn(process.execPath, [join(__dirname, 'child.js'), stateDir], {
-    // The host's options could load its own code into the child, or make it wait for a debugger.
-    env: { ...process.env, NODE_OPTIONS: undefined, ELECTRON_RUN_AS_NODE: '1' },
+    // The host's own options could load its code into the child, or make it wait for a debugger.
+    env: { ...process.env, NODE_OPTIONS: '--max-semi-space-size=1', ELECTRON_RUN_AS_NODE: '1' },
     stdio: ['ignore', 'pipe', 'pipe'],
     windowsHide: true,
   });
@@ -62,12 +63,12 @@ async function* readInChild(stateDir: string, signal?: AbortSignal): AsyncGenera
   try {
     for await (const message of receive(child.stdout)) {
       signal?.throwIfAborted();
-      if ('parts' in message) {
-        yield message;
-        continue;
+      const { failure } = message;
+      if (failure) {
+        const code = failure.code?.startsWith('LEDGER_') ? (failure.code as LedgerErrorCode) : 'LEDGER_IO';
+        throw ledgerError(code, `cannot import Maka's data: ${failure.message}`);
       }
-      const { code, message: cause } = message.failure;
-      throw ledgerError(code?.startsWith('LEDGER_') ? (code as LedgerErrorCode) : 'LEDGER_IO', `Maka's data: ${cause}`);
+      yield message;
     }
     const ending = await ended;
     signal?.throwIfAborted();
@@ -75,6 +76,7 @@ async function* readInChild(stateDir: string, signal?: AbortSignal): AsyncGenera
   } finally {
     signal?.removeEventListener('abort', stop);
     stop();
+    child.stdout.destroy();
     await ended;
   }
 }
@@ -83,6 +85,11 @@ async function* readInChild(stateDir: string, signal?: AbortSignal): AsyncGenera
 function isRefusal(error: unknown): error is Error {
   const isInvalid = error instanceof TypeError || error instanceof RangeError;
   return isInvalid || hasCode(error, 'LEDGER_CONFLICT') || hasCode(error, 'LEDGER_TOO_LARGE');
+}
+
+function repack(rows: Row[]): PackedRows {
+  const { text, pieces } = pack(rows);
+  return { text, binary: Buffer.concat(pieces) };
 }
 
 class SessionImport {
@@ -103,16 +110,15 @@ class SessionImport {
   }
 
   /** Stores rows in order, and halves those that are refused together until the bad ones stand alone. */
-  private async narrow(rows: Row[], problems: ImportProblem[]): Promise<void> {
+  private async narrow(packed: PackedRows, problems: ImportProblem[]): Promise<void> {
     try {
-      const flaw = rows.find((row) => row.flaw !== undefined)?.flaw;
-      if (flaw !== undefined) throw new TypeError(flaw);
-      await this.write(rows);
+      await this.write(packed);
     } catch (error) {
+      const rows = unpack(packed);
       if (!isRefusal(error) || rows.length === 0) throw error;
       if (rows.length === 1) return this.setAside(rows[0], error, problems);
-      await this.narrow(rows.slice(0, rows.length >> 1), problems);
-      await this.narrow(rows.slice(rows.length >> 1), problems);
+      await this.narrow(repack(rows.slice(0, rows.length >> 1)), problems);
+      await this.narrow(repack(rows.slice(rows.length >> 1)), problems);
     }
   }
 
@@ -120,7 +126,7 @@ class SessionImport {
   private async setAside(row: Row, error: Error, problems: ImportProblem[]): Promise<void> {
     const { sessionId } = this;
     const { artifactId, rows } = standIns(sessionId, row);
-    await this.write(rows);
+    await this.write(repack(rows));
     // One header can give three rows.
     if (problems.at(-1)?.artifactId === artifactId) return;
     problems.push({
@@ -133,15 +139,13 @@ class SessionImport {
     });
   }
 
-  private async write(rows: Row[]): Promise<void> {
+  private async write({ text, binary }: PackedRows): Promise<void> {
     const { channel } = this;
-    const sent = rows.map(({ kind, json, columns, after, occurrence, bytes }) => {
-      return { kind, json: new Bytes(json), columns, after, occurrence, bytes: bytes && new Bytes(bytes) };
-    });
     const written = await channel.call<{ key: number; events: number }>(
       'importRows',
       this.sessionId,
-      sent,
+      new Bytes(text),
+      new Bytes(binary),
       channel.now(),
       this.key,
     );

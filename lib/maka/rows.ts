@@ -1,7 +1,4 @@
-/** What the import's child process sends its parent. */
-
-import { writeFileSync } from 'node:fs';
-import { deserialize, serialize } from 'node:v8';
+/** Maka's rows on their way into the ledger. */
 
 /** One record, and where Maka kept it. */
 export interface Row {
@@ -39,46 +36,35 @@ export interface ImportProblem {
   artifactId?: string;
 }
 
-/** Some of a Session's rows, in the order that they must be stored. */
-export interface Part {
-  sessionId: string;
-  rows: Row[];
-  problems: ImportProblem[];
+/**
+ * Rows as `src/maka/row.rs` takes them: JSON, in which each binary field is a range of the bytes that come with it.
+ * The parent only unpacks rows that were refused, which keeps its heap small.
+ */
+export interface PackedRows {
+  text: Buffer;
+  binary: Buffer;
 }
 
-/** A Session has one part at most in a batch. */
-export interface Batch {
-  parts: Part[];
-  done: number;
-  total: number;
+const BINARY_FIELDS = new Set(['json', 'original', 'bytes']);
+
+export function pack(rows: Row[]): { text: Buffer; pieces: Uint8Array[] } {
+  const pieces: Uint8Array[] = [];
+  let end = 0;
+  const range = (bytes?: Uint8Array) => {
+    if (!bytes) return undefined;
+    pieces.push(bytes);
+    end += bytes.length;
+    return [end - bytes.length, end];
+  };
+  const ranged = rows.map((row) => ({
+    ...row,
+    json: range(row.json),
+    original: range(row.original),
+    bytes: range(row.bytes),
+  }));
+  return { text: Buffer.from(JSON.stringify(ranged)), pieces };
 }
 
-export type Message = Batch | { failure: { code?: string; message: string } };
-
-const STANDARD_OUTPUT = 1;
-const LENGTH_BYTES = 4;
-
-/** Blocks until the parent has taken the message, and throws if the parent is gone. */
-export function send(message: Message): void {
-  const body = serialize(message);
-  const length = Buffer.alloc(LENGTH_BYTES);
-  length.writeUInt32LE(body.length);
-  writeFileSync(STANDARD_OUTPUT, length);
-  writeFileSync(STANDARD_OUTPUT, body);
-}
-
-/** The messages in a child's output. */
-export async function* receive(output: AsyncIterable<Buffer>): AsyncGenerator<Message> {
-  const length = Buffer.alloc(LENGTH_BYTES);
-  let [target, filled] = [length, 0];
-  for await (const chunk of output) {
-    for (let taken = 0; taken < chunk.length; ) {
-      const copied = chunk.copy(target, filled, taken);
-      taken += copied;
-      filled += copied;
-      if (filled < target.length) continue;
-      if (target !== length) yield deserialize(target);
-      [target, filled] = [target === length ? Buffer.allocUnsafe(length.readUInt32LE()) : length, 0];
-    }
-  }
+export function unpack({ text, binary }: PackedRows): Row[] {
+  return JSON.parse(text.toString(), (key, value) => (BINARY_FIELDS.has(key) ? binary.subarray(...value) : value));
 }

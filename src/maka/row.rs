@@ -6,19 +6,44 @@ use crate::bail;
 use crate::error::Result;
 use crate::json::{self, Arena, Value};
 
-/// Reads a row's `json`, which is UTF-8, as Maka would. It must agree with each of the row's `columns`.
-pub fn record<'a>(arena: &'a Arena, row: Value<'a>) -> Result<Value<'a>> {
-    let Value::Bytes(bytes) = row.get("json") else { bail!(Type, "the row holds no text") };
-    let text = str::from_utf8(bytes).unwrap_or_else(|_| arena.str(&String::from_utf8_lossy(bytes)));
-    let record = settled(arena, json::parse(arena, text)?);
-    for (key, column) in row.get("columns").as_object().iter().flat_map(|columns| columns.entries()) {
-        // A column cannot hold a lone surrogate.
-        let [own, column] = [record.get(key.spelled()), column].map(|id| id.as_text().map(|id| id.to_string_lossy()));
-        if own != column {
-            bail!(Type, "its {key} differs from the row's column");
-        }
+/// A `Row` of `lib/maka/rows.ts`.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub fields: Value<'a>,
+    binary: &'a [u8],
+}
+
+impl<'a> Row<'a> {
+    pub fn unpack(arena: &'a Arena, text: Value<'a>, binary: Value<'a>) -> Result<impl Iterator<Item = Self>> {
+        let (Value::Bytes(text), Value::Bytes(binary)) = (text, binary) else { bail!(Internal, "rows must be packed") };
+        Ok(parse(arena, text)?.items().iter().map(move |fields| Self { fields: *fields, binary }))
     }
-    Ok(record)
+
+    pub fn bytes(&self, field: &str) -> Option<&'a [u8]> {
+        let [start, end] = self.fields.get(field).items() else { return None };
+        self.binary.get(start.as_finite()? as usize..end.as_finite()? as usize)
+    }
+
+    /// Reads `json` as Maka would. It must agree with each of the `columns`.
+    pub fn record(&self, arena: &'a Arena) -> Result<Value<'a>> {
+        if let Some(flaw) = self.fields.get("flaw").as_text() {
+            bail!(Type, "{}", flaw.to_string_lossy());
+        }
+        let record = settled(arena, parse(arena, self.bytes("json").unwrap_or_default())?);
+        for (key, column) in self.fields.get("columns").as_object().iter().flat_map(|columns| columns.entries()) {
+            // A column cannot hold a lone surrogate.
+            let [own, column] =
+                [record.get(key.spelled()), column].map(|id| id.as_text().map(|id| id.to_string_lossy()));
+            if own != column {
+                bail!(Type, "its {key} differs from the row's column");
+            }
+        }
+        Ok(record)
+    }
+}
+
+fn parse<'a>(arena: &'a Arena, bytes: &'a [u8]) -> Result<Value<'a>> {
+    json::parse(arena, str::from_utf8(bytes).unwrap_or_else(|_| arena.str(&String::from_utf8_lossy(bytes))))
 }
 
 /// As `JSON.parse` has it, a repeated key keeps its first place and its last value.

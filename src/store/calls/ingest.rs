@@ -5,10 +5,11 @@ use foldhash::{HashMap, HashSet};
 use super::Call;
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
-use crate::maka::row;
+use crate::maka::row::Row;
 use crate::schema::Rule::{self, Any, Closed, ListOf};
 use crate::schema::optional;
 use crate::store::facts::events::locate;
+use crate::store::file::Database;
 use crate::store::writer::{self, Seal, Writer, admit};
 use crate::{bail, error, object};
 
@@ -50,55 +51,56 @@ pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
         }
         add_run_events(writer, batch.get("runEvents").items(), mode.get("occurrences").items(), &mut counts)?;
         for artifact in batch.get("artifacts").items() {
-            writer.put_artifact(call.arena, artifact.get("record"), bytes_of(*artifact), true, now)?;
+            let bytes = if let Value::Bytes(bytes) = artifact.get("bytes") { Some(bytes) } else { None };
+            writer.put_artifact(call.arena, artifact.get("record"), bytes, true, now)?;
         }
         Ok(object!(call.arena, {"added": counts.added, "skipped": counts.skipped}))
     })
 }
 
-/// Takes the Session, the `Row`s of `lib/maka/rows.ts`, the time, and the key that the Session had at the last call.
-/// Gives its key, and how many durable events are new.
+/// Takes the Session, the two halves of `PackedRows` in `lib/maka/rows.ts`, the time, and the key that the Session had
+/// at the last call. Gives its key, and how many durable events are new.
 pub fn import_rows<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let (arena, database, now, before) = (call.arena, call.database, call.now(2)?, call.session()?);
+    let (database, now, before) = (call.database, call.now(3)?, call.session()?);
     // Its transitions went in before its events, and would be missing now.
-    if call.at(3).as_finite().is_some_and(|key| key as i64 != before.key) {
+    if call.at(4).as_finite().is_some_and(|key| key as i64 != before.key) {
         bail!(NotFound, "Session {} was purged while it was being imported", before.id);
     }
     call.write(|writer| {
         writer.keep();
-        let (mut run_events, mut occurrences) = (Vec::new(), Vec::new());
-        for row in call.at(1).items() {
-            let record = row::record(arena, *row)?;
-            match row.get("kind").as_str().unwrap_or_default() {
-                "runEvent" => {
-                    run_events.push(record);
-                    occurrences.push(row.get("occurrence"));
-                }
-                "opening" => _ = writer.add_legacy_opening(arena, admit::legacy_opening(arena, record)?)?,
-                "artifact" => _ = writer.put_artifact(arena, record, bytes_of(*row), true, now)?,
-                "event" => _ = writer.append_event(arena, admit::event(arena, record)?, Seal::Lifted)?,
-                _ => {
-                    let snapshot = admit::event(arena, record)?;
-                    let stream = Writer::stream_of(snapshot).ok_or_else(|| error!(Type, "it is no stream's chunk"))?;
-                    let run_key = writer.run(run_id(snapshot))?.map(|run| run.key);
-                    let anchor = match row.get("after").as_text() {
-                        Some(id) => {
-                            locate(database, id)?.filter(|at| Some(at.owner()) == run_key).map(|at| at.sequence())
-                        }
-                        None => Some(0),
-                    };
-                    writer.put_snapshot(arena, snapshot, stream, anchor)?;
-                }
+        let (mut run_events, mut occurrences, mut arena) = (Vec::new(), Vec::new(), Arena::default());
+        for row in Row::unpack(call.arena, call.at(1), call.at(2))? {
+            arena.reset();
+            if row.fields.get("kind").is("runEvent") {
+                run_events.push(row.record(call.arena)?);
+                occurrences.push(row.fields.get("occurrence"));
+            } else {
+                add_row(database, writer, &arena, row, now)?;
             }
         }
         add_run_events(writer, &run_events, &occurrences, &mut Counts::default())
     })?;
     let after = call.session()?;
-    Ok(object!(arena, {"key": after.key, "events": after.events.count - before.events.count}))
+    Ok(object!(call.arena, {"key": after.key, "events": after.events.count - before.events.count}))
 }
 
-fn bytes_of(artifact: Value<'_>) -> Option<&[u8]> {
-    if let Value::Bytes(bytes) = artifact.get("bytes") { Some(bytes) } else { None }
+fn add_row<'a>(database: &Database, writer: &mut Writer<'_>, arena: &'a Arena, row: Row<'a>, now: f64) -> Result<()> {
+    let record = row.record(arena)?;
+    match row.fields.get("kind").as_str().unwrap_or_default() {
+        "event" => writer.append_event(arena, admit::event(arena, record)?, Seal::Lifted).map(drop),
+        "opening" => writer.add_legacy_opening(arena, admit::legacy_opening(arena, record)?).map(drop),
+        "artifact" => writer.put_artifact(arena, record, row.bytes("bytes"), true, now).map(drop),
+        _ => {
+            let snapshot = admit::event(arena, record)?;
+            let stream = Writer::stream_of(snapshot).ok_or_else(|| error!(Type, "it is no stream's chunk"))?;
+            let run_key = writer.run(run_id(snapshot))?.map(|run| run.key);
+            let anchor = match row.fields.get("after").as_text() {
+                Some(id) => locate(database, id)?.filter(|at| Some(at.owner()) == run_key).map(|at| at.sequence()),
+                None => Some(0),
+            };
+            writer.put_snapshot(arena, snapshot, stream, anchor).map(drop)
+        }
+    }
 }
 
 fn run_id(record: Value<'_>) -> Text<'_> {
