@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -61,21 +61,16 @@ describe('the source', () => {
   }
 
   test.runIf(isLinux).each([cleanState, crashedState])('may be read-only (%#)', (make) => {
-    const [folder, copy] = [make(), scratchFolder()];
-    // Root may write anywhere, so another user does the import, from a copy of the package that it can reach.
-    for (const name of readdirSync(ROOT).filter((name) => name === 'dist' || name.endsWith('.node'))) {
-      cpSync(join(ROOT, name), join(copy, name), { recursive: true });
-    }
+    const folder = make();
     const files = readdirSync(folder);
-    for (const file of files) chmodSync(join(folder, file), 0o555);
-    for (const each of [folder, copy]) chmodSync(each, 0o555);
-    onTestFinished(() => [folder, copy].forEach((each) => void chmodSync(each, 0o755)));
-    const script = `require('./dist').Ledger.open(':memory:').importMaka(process.argv[1]).then((r) => console.log(r.events))`;
-    const uid = process.getuid() || 65534;
-    const env = { ...process.env, NO_COLOR: '1', FORCE_COLOR: undefined };
-    expect(execFileSync(process.execPath, ['-e', script, folder], { cwd: copy, uid, env, encoding: 'utf8' })).toBe(
-      '1\n',
-    );
+    for (const entry of ['.', ...files]) chmodSync(join(folder, entry), 0o555);
+    onTestFinished(() => chmodSync(folder, 0o755));
+    const script = `require('ledgerfold').Ledger.open(':memory:').importMaka(process.argv[1])
+      .then(({ events }) => console.log(String(events)))`;
+    // Root may write anywhere, unless it gives that right up.
+    const humbled = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override', '--inh-caps=-all'] : [];
+    const [program, ...args] = [...humbled, process.execPath, '-e', script, folder];
+    expect(execFileSync(program, args, { cwd: ROOT, encoding: 'utf8' })).toBe('1\n');
     expect(readdirSync(folder)).toEqual(files);
   });
 
