@@ -1,6 +1,6 @@
 // Bundles the declarations of lib/ into one checked-in file for each entry point.
 import { execFileSync } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve, sep } from 'node:path';
 import { rollup } from 'rollup';
@@ -34,7 +34,6 @@ tool('typescript/bin/tsc', ['--declaration', '--emitDeclarationOnly', '--stripIn
 
 for (const [file, folder] of Object.entries(ENTRIES)) {
   const input = resolve(folder, 'index.d.ts');
-  if (!existsSync(input)) continue;
   const bundle = await rollup({ input, plugins: [confinedTo(folder), dts()], makeAbsoluteExternalsRelative: false });
   const { output } = await bundle.generate({ format: 'es' });
   emit(file, tool('@biomejs/biome/bin/biome', ['format', `--stdin-file-path=${file}`], BANNER + output[0].code));

@@ -1,0 +1,39 @@
+/** Chooses the part of a prompt that a summary replaces, and writes it out for the summariser. */
+
+import type { Prompt } from './prompt.js';
+import { type Message, type Part, partsOf, type ToolOutput } from './sdk.js';
+
+/** Everything but the latest `keptChars` or so, and never the last message. `undefined` if that leaves nothing new. */
+export function olderPart(
+  { messages, cuts }: Prompt,
+  keptChars: number,
+  startsWithSummary: boolean,
+): { throughEventId: string; transcript: string } | undefined {
+  const texts = messages.map(messageText);
+  const cutBefore = new Map(cuts.map((cut) => [cut.next, cut.afterEventId]));
+  let chosen: { throughEventId: string; index: number } | undefined;
+  let chars = 0;
+  for (let index = messages.length - 1; index > (startsWithSummary ? 1 : 0); index--) {
+    chars += texts[index].length;
+    if (chosen && chars > keptChars) break;
+    const throughEventId = cutBefore.get(messages[index]);
+    if (throughEventId) chosen = { throughEventId, index };
+  }
+  return chosen && { throughEventId: chosen.throughEventId, transcript: texts.slice(0, chosen.index).join('\n\n') };
+}
+
+function messageText(message: Message): string {
+  const said = partsOf(message).filter((part) => !part.type.startsWith('reasoning'));
+  return `${message.role}: ${said.map(partText).join('\n')}`;
+}
+
+function partText(part: Part): string {
+  if (part.type === 'tool-call') return `${part.toolName}(${JSON.stringify(part.input)})`;
+  if (part.type !== 'tool-result') return part.text ?? `[${part.mediaType ?? part.type}]`;
+  return `${part.toolName} gave ${outputText(part.output as ToolOutput)}`;
+}
+
+function outputText(output: ToolOutput): string {
+  if (output.type === 'content') return output.value.map(partText).join('\n');
+  return output.type === 'text' ? output.value : JSON.stringify(output.type === 'json' ? output.value : output);
+}

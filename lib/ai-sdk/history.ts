@@ -1,0 +1,80 @@
+/** What the model sees of one Session, kept small and made into prompts. */
+
+import type { Ledger, LedgerView, ModelContextOptions, PruneOptions } from '../ledger/index.js';
+import type { RuntimeEvent } from '../types.js';
+import { olderPart } from './compact.js';
+import type { CompactionOptions, SessionOptions } from './options.js';
+import { Pieces, type Reader } from './parts.js';
+import { assemble, type Prompt } from './prompt.js';
+import { READ_TOOL } from './read-tool.js';
+
+const RESULT_TOKENS_DEFAULT = 2048;
+const PREVIEW_CHARS_DEFAULT = 2000;
+/** For results that the model has seen already. Only a placeholder with a preview names the read tool. */
+const REMINDER_CHARS = 200;
+
+type Policy = PruneOptions extends infer Each ? (Each extends unknown ? Omit<Each, 'runId'> : never) : never;
+
+/** The invocation that a prompt is for. */
+export interface Audience extends Reader {
+  context: Required<ModelContextOptions>;
+}
+
+export class History {
+  private readonly view: LedgerView<RuntimeEvent>;
+  private readonly oversized: Policy[];
+  private readonly policies: Policy[];
+  private readonly compaction?: CompactionOptions;
+  private pieces?: Pieces;
+
+  constructor(
+    readonly ledger: Ledger,
+    readonly sessionId: string,
+    options: SessionOptions,
+  ) {
+    const { maxResultTokens = RESULT_TOKENS_DEFAULT, exceptTools = [], prune = [] } = options;
+    const { previewChars = Math.floor(Math.min(maxResultTokens, PREVIEW_CHARS_DEFAULT)) } = options;
+    const complete = (policy: Policy): Policy => ({
+      ...policy,
+      previewChars: policy.previewChars ?? REMINDER_CHARS,
+      exceptTools: [READ_TOOL, ...exceptTools, ...(policy.exceptTools ?? [])],
+    });
+    const oversized = complete({ mode: 'oversized', maxResultEstimatedTokens: maxResultTokens, previewChars });
+    this.oversized = Number.isFinite(maxResultTokens) ? [oversized] : [];
+    this.policies = [...this.oversized, ...prune.map(complete)];
+    this.compaction = options.compact;
+    this.view = ledger.openView(sessionId);
+  }
+
+  /** Queued right behind a result, this shares its commit. `promptFor` does not count on it. */
+  archiveOversized(runId: string): Promise<unknown>[] {
+    return this.prune(this.oversized, runId);
+  }
+
+  /** The prompt for the next step. It fails unless every policy has run, so that nothing oversized is ever sent. */
+  async promptFor(audience: Audience, abortSignal?: AbortSignal): Promise<Prompt> {
+    const { runId } = audience.context;
+    const pruned = this.prune(this.policies, runId);
+    const [{ prompt, estimatedTokens, checkpointId }] = await Promise.all([this.read(audience), ...pruned]);
+    if (!this.compaction || estimatedTokens <= this.compaction.aboveTokens) return prompt;
+    // At 4 characters a token, that many characters are a quarter of the limit.
+    const older = olderPart(prompt, this.compaction.aboveTokens, checkpointId !== undefined);
+    if (!older) return prompt;
+    const summary = await this.compaction.summarize(older.transcript, { abortSignal });
+    await this.ledger.recordCheckpoint(this.sessionId, { runId, throughEventId: older.throughEventId, summary });
+    return (await this.read(audience)).prompt;
+  }
+
+  async read({ context, routeName, takesFiles }: Audience) {
+    if (this.pieces?.reader.routeName !== routeName || this.pieces.reader.takesFiles !== takesFiles) {
+      this.pieces = new Pieces(this.ledger, { routeName, takesFiles });
+    }
+    const { pieces } = this;
+    const { events, ...rest } = await this.view.modelContext(context);
+    return { prompt: assemble(await pieces.of(events)), ...rest };
+  }
+
+  private prune(policies: Policy[], runId: string): Promise<unknown>[] {
+    return policies.map((policy) => this.ledger.prune(this.sessionId, { ...policy, runId }));
+  }
+}

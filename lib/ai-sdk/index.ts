@@ -1,0 +1,2 @@
+export type { CompactionOptions, PrunePolicy, SessionOptions } from './options.js';
+export { type DurableSession, openSession } from './session.js';

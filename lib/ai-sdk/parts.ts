@@ -1,0 +1,126 @@
+/** Turns each stored event back into a part of a message, once. */
+
+import { hasCode } from '../ledger/errors.js';
+import type { Ledger } from '../ledger/index.js';
+import {
+  compatibilityToolResultProjection,
+  type DurableToolResultProjection,
+  type DurableToolResultProjectionPart,
+  durableProjectionToToolResultOutput,
+} from '../projection/index.js';
+import type { RuntimeEvent } from '../types.js';
+import type { Content, ResultContent } from './events.js';
+import { base64, wellFormed } from './json.js';
+import { defaultOutput, type Message, type Part, type ToolOutput } from './sdk.js';
+
+/** All that assembling a prompt reads of an event. */
+export interface Piece {
+  eventId: string;
+  role: Message['role'];
+  stepId: string | undefined;
+  part: Part;
+  messageOptions: object | undefined;
+}
+
+/** Who will read the parts. */
+export interface Reader {
+  routeName: string;
+  /** `ai` 7 takes a result's image as a `file`, and 6 as `image-data`. */
+  takesFiles: boolean;
+}
+
+const ROLES = { system: 'system', user: 'user', model: 'assistant', tool: 'tool' } as const;
+
+export class Pieces {
+  /** A view's events keep their identity until a transition changes them. `null`: the event is not for a model. */
+  private readonly known = new WeakMap<RuntimeEvent, Piece | null>();
+
+  constructor(
+    private readonly ledger: Ledger,
+    readonly reader: Reader,
+  ) {}
+
+  async of(events: readonly RuntimeEvent[]): Promise<Piece[]> {
+    const pieces: Piece[] = [];
+    for (const event of events) {
+      let piece = this.known.get(event);
+      if (piece === undefined) {
+        const content = event.content as Content | undefined;
+        const part = content && this.partOf(content, event.sessionId);
+        piece = part ? pieceOf(event, part instanceof Promise ? await part : part) : null;
+        this.known.set(event, piece);
+      }
+      if (piece) pieces.push(piece);
+    }
+    return pieces;
+  }
+
+  private partOf(content: Content, sessionId: string): Part | Promise<Part> | undefined {
+    // Such state names the reasoning that went with it, which another model is not sent.
+    const isForeign = content.writtenBy !== undefined && content.writtenBy !== this.reader.routeName;
+    const providerOptions = isForeign ? undefined : content.providerOptions;
+    switch (content.kind) {
+      case 'text':
+        return content.text || providerOptions ? { type: 'text', text: content.text, providerOptions } : undefined;
+      case 'thinking':
+        return content.part ?? { type: 'reasoning', text: content.text, providerOptions };
+      case 'function_call': {
+        const { id, name, args, providerExecuted } = content;
+        return { type: 'tool-call', toolCallId: id, toolName: name, input: args, providerExecuted, providerOptions };
+      }
+      case 'function_response': {
+        const { id, name, providerOutput } = content;
+        const part = { type: 'tool-result', toolCallId: id, toolName: name, providerOptions };
+        if (content.providerExecuted && providerOutput !== undefined) {
+          const output = content.isError
+            ? { type: 'error-json', value: providerOutput }
+            : defaultOutput(providerOutput);
+          return { ...part, output };
+        }
+        const shown =
+          content.modelProjection ??
+          (compatibilityToolResultProjection(content, sessionId) as DurableToolResultProjection);
+        if (shown.kind !== 'content') return { ...part, output: durableProjectionToToolResultOutput(shown) };
+        return this.itemsOf(shown.parts, content, sessionId).then((output) => ({ ...part, output }));
+      }
+      case 'message_part':
+        return content.part;
+      case 'tool_approval_request':
+        return { ...content.request, call: content.call };
+      case 'tool_approval_response':
+        return content.response;
+      default:
+        return undefined;
+    }
+  }
+
+  private async itemsOf(
+    parts: DurableToolResultProjectionPart[],
+    { attachments = {} }: ResultContent,
+    sessionId: string,
+  ): Promise<ToolOutput> {
+    const items = parts.map(async (part) => {
+      if (part.kind === 'artifact') return this.imageOf(part, sessionId);
+      return Object.hasOwn(attachments, part.text) ? attachments[part.text] : { type: 'text', text: part.text };
+    });
+    return { type: 'content', value: await Promise.all(items) };
+  }
+
+  private async imageOf({ ref, mediaType }: DurableToolResultProjectionPart & { kind: 'artifact' }, sessionId: string) {
+    try {
+      const { bytes } = await this.ledger.readArtifact(sessionId, 'refId' in ref ? ref.refId : ref.relativePath);
+      const data = base64(bytes);
+      return this.reader.takesFiles
+        ? { type: 'file', mediaType, data: { type: 'data', data } }
+        : { type: 'image-data', mediaType, data };
+    } catch (error) {
+      if (!hasCode(error, 'LEDGER_NOT_FOUND')) throw error;
+      return { type: 'text', text: `[An ${mediaType} image that is no longer stored.]` };
+    }
+  }
+}
+
+function pieceOf({ id, role, refs, content }: RuntimeEvent, part: Part): Piece {
+  const { messageOptions } = content as Content;
+  return { eventId: id, role: ROLES[role], stepId: refs?.stepId, part: wellFormed(part), messageOptions };
+}

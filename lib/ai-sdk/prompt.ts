@@ -1,0 +1,168 @@
+/** Assembles a prompt in which every call is followed by its result, and no result lacks its call. */
+
+import type { Piece } from './parts.js';
+import type { Message, Part, ToolOutput } from './sdk.js';
+
+const NO_RESULT: ToolOutput = {
+  type: 'error-text',
+  value: 'No result was recorded. The tool may or may not have run.',
+};
+
+type Parts = Message & { content: Part[] };
+
+/** A call that has no result yet. */
+export interface OpenCall {
+  part: Part;
+  /** Its request for approval, with the parsed call as `call`, and the answer to it. */
+  request?: Part;
+  response?: Part;
+  message: Parts;
+  /** The message that takes its result, and where. Unused if the provider runs the tool. */
+  results: Parts | undefined;
+  place: number;
+  /** How many cuts lay before it. */
+  cuts: number;
+}
+
+/** A place where the history can be parted with no call on one side and its result on the other. */
+export interface Cut {
+  afterEventId: string;
+  next: Message;
+}
+
+export interface Prompt {
+  messages: Message[];
+  cuts: Cut[];
+  /** The calls that can still be answered: nobody has spoken since. */
+  waiting: OpenCall[];
+}
+
+export function assemble(pieces: readonly Piece[]): Prompt {
+  const assembly = new Assembly();
+  for (const piece of pieces) assembly.add(piece);
+  return assembly.finish();
+}
+
+class Assembly {
+  private readonly messages: Parts[] = [];
+  private readonly cuts: Cut[] = [];
+  /** The calls of the model's latest message. Ids are reused, so a result belongs to the first of these that has its id. */
+  private open: OpenCall[] = [];
+  /** Calls that the provider runs. It may answer them some steps later. */
+  private deferred: OpenCall[] = [];
+  private current: Parts | undefined;
+  private results: Parts | undefined;
+  private previous: Piece | undefined;
+  private speaker: Message['role'] | undefined;
+
+  add(piece: Piece): void {
+    const { part } = piece;
+    if (part.type === 'tool-approval-request') this.requestApproval(part);
+    else if (part.type === 'tool-approval-response') this.answerApproval(part);
+    else if (part.type === 'tool-result') this.addResult(piece);
+    else if (part.type === 'tool-call') this.addCall(part, this.say(piece));
+    else if (piece.role !== 'tool') this.say(piece);
+    this.previous = piece;
+  }
+
+  finish(): Prompt {
+    const waiting = this.speaker === 'assistant' ? [...this.open, ...this.deferred] : [];
+    this.abandonOpenCalls();
+    const messages = this.messages.filter((message) => message.content.length > 0);
+    return { messages: messages.map(withSystemText), cuts: this.cuts, waiting };
+  }
+
+  private say({ role, stepId, part, messageOptions }: Piece): Parts {
+    if (this.current?.role !== role || this.previous?.stepId !== stepId) this.current = this.beginMessage(role);
+    this.current.content.push(part);
+    if (messageOptions) this.current.providerOptions = messageOptions;
+    return this.current;
+  }
+
+  private beginMessage(role: Message['role']): Parts {
+    if (role === 'assistant') this.abandonOpenCalls();
+    else if (this.deferred.length > 0) for (const call of this.deferred.splice(0)) if (!call.response) withdraw(call);
+    const message: Parts = { role, content: [] };
+    if (this.previous && this.deferred.length === 0)
+      this.cuts.push({ afterEventId: this.previous.eventId, next: message });
+    this.messages.push(message);
+    this.results = undefined;
+    this.speaker = role;
+    return message;
+  }
+
+  /** The tool message that follows the current one. */
+  private resultsMessage(): Parts {
+    if (!this.results) {
+      this.results = { role: 'tool', content: [] };
+      this.messages.push(this.results);
+    }
+    return this.results;
+  }
+
+  /** Keeps a place for the result, so that results stand in the order of their calls however they arrive. */
+  private addCall(part: Part, message: Parts): void {
+    const results = part.providerExecuted ? undefined : this.resultsMessage();
+    const place = results ? results.content.push(part) - 1 : -1;
+    (results ? this.open : this.deferred).push({ part, message, results, place, cuts: this.cuts.length });
+  }
+
+  private addResult(piece: Piece): void {
+    const { part, role, messageOptions } = piece;
+    const own = role === 'tool' ? take(this.open, part) : undefined;
+    if (own?.results) {
+      own.results.content[own.place] = part;
+      if (messageOptions) own.results.providerOptions = messageOptions;
+      if (this.cuts.length > own.cuts) this.cuts.length = own.cuts;
+      this.current = undefined;
+      return;
+    }
+    const providers = this.deferred.find((call) => call.part.toolCallId === part.toolCallId);
+    if (!providers) return;
+    // A provider takes back only results that it made, so one from recovery retires the call.
+    if (role === 'assistant') this.say(piece);
+    else if (!providers.response) withdraw(providers);
+    take(this.deferred, part);
+  }
+
+  private requestApproval(request: Part): void {
+    const call = [...this.open, ...this.deferred].find(({ part }) => part.toolCallId === request.toolCallId);
+    if (call) call.request = request;
+  }
+
+  private answerApproval(response: Part): void {
+    const call = [...this.open, ...this.deferred].find(({ request }) => request?.approvalId === response.approvalId);
+    if (!call) return;
+    call.response = response;
+    if (call.part.providerExecuted) this.resultsMessage().content.push({ ...response, providerExecuted: true });
+  }
+
+  private abandonOpenCalls(): void {
+    if (this.open.length === 0) return;
+    for (const { part, request, response, results, place } of this.open.splice(0)) {
+      const output =
+        request && !response?.approved ? { type: 'execution-denied', reason: response?.reason } : NO_RESULT;
+      (results as Parts).content[place] = {
+        type: 'tool-result',
+        toolCallId: part.toolCallId,
+        toolName: part.toolName,
+        output,
+      };
+    }
+  }
+}
+
+function take(calls: OpenCall[], result: Part): OpenCall | undefined {
+  const index = calls.findIndex(({ part }) => part.toolCallId === result.toolCallId);
+  return index < 0 ? undefined : calls.splice(index, 1)[0];
+}
+
+function withdraw({ message, part }: OpenCall): void {
+  message.content.splice(message.content.indexOf(part), 1);
+}
+
+/** A system message holds a string, not parts. */
+function withSystemText(message: Parts): Message {
+  if (message.role !== 'system') return message;
+  return { ...message, content: message.content.map((part) => part.text).join('\n') };
+}

@@ -1,0 +1,47 @@
+/** Ends a streamed turn before its reader learns that it is over. */
+
+import type { InvocationOutcome } from '../invocation/index.js';
+import type { Journal } from './journal.js';
+import type { CallOptions, Part, Transform } from './sdk.js';
+
+/**
+ * A transform for `streamText`, whose callbacks miss some endings: a connection that drops calls none of them.
+ * A failed write makes the stream itself fail, since an error part alone would let `result.text` resolve.
+ */
+export function endWithStream(journal: Journal, { abortSignal, onError }: CallOptions): ReturnType<Transform> {
+  const { readable, writable } = new TransformStream<Part, Part>();
+  const reader = readable.getReader();
+  /** The latest error part, unless the step got over it. */
+  let reported: { error: unknown } | undefined;
+
+  // `ai` 6 notices an abort only at the next chunk, which a tool that hangs never sends. The stream reports a failure.
+  const onAbort = () => void journal.end('cancelled').catch(() => {});
+  abortSignal?.addEventListener('abort', onAbort);
+
+  async function end(outcome: InvocationOutcome, cause?: unknown): Promise<void> {
+    abortSignal?.removeEventListener('abort', onAbort);
+    try {
+      await journal.end(outcome, cause);
+    } catch (error) {
+      if (error !== reported?.error) await onError?.({ error });
+      throw error;
+    }
+  }
+
+  async function pull(controller: ReadableStreamDefaultController<Part>): Promise<void> {
+    const { value: part } = await reader.read().catch(async (error) => {
+      await end('failed', error);
+      throw error;
+    });
+    if (part?.type === 'error') reported = { error: part.error };
+    else if (part?.type === 'abort') await end('cancelled');
+    else if (part?.type === 'finish-step' && part.finishReason === 'error')
+      reported ??= { error: 'the reply ended with an error' };
+    else if (part?.type === 'finish-step') reported = undefined;
+    else if (!part || part.type === 'finish') await end(reported ? 'failed' : 'completed', reported?.error);
+    if (part) controller.enqueue(part);
+    else controller.close();
+  }
+
+  return { writable, readable: new ReadableStream({ pull }) };
+}

@@ -1,0 +1,78 @@
+/** Wraps a tool so that it runs only once its call is durable, and returns only once its result is. */
+
+import type { Answer, Recorder } from './recorder.js';
+import { outputToJson } from './results.js';
+import { defaultOutput, errorText, type Message, type Tool, type ToolOutput } from './sdk.js';
+
+const isStreamed = (value: unknown): value is AsyncIterable<unknown> =>
+  typeof (value as AsyncIterable<unknown> | undefined)?.[Symbol.asyncIterator] === 'function';
+
+/** `sent` gives the messages of the current step, if there is one yet. */
+export function recorded(toolName: string, tool: Tool, recorder: Recorder, sent: () => Message[] | undefined): Tool {
+  const { execute, toModelOutput } = tool;
+  if (!execute) return tool;
+  /** The SDK asks again for what has been recorded, and the host's function may be costly or not repeatable. */
+  const shown = new Map<string, ToolOutput>();
+
+  const wrapper: Tool['execute'] = (input, options) => {
+    const call = { toolCallId: options.toolCallId, toolName, input };
+
+    async function finish(answer: Answer, running: () => unknown): Promise<unknown> {
+      let output: unknown;
+      let json: ToolOutput;
+      try {
+        output = await running();
+        const forModel = await toModelOutput?.call(tool, { toolCallId: call.toolCallId, input, output });
+        if (forModel) shown.set(call.toolCallId, forModel);
+        json = outputToJson(forModel ?? defaultOutput(output));
+      } catch (error) {
+        await answer({ type: 'error-text', value: errorText(error) });
+        throw error;
+      }
+      await answer(json);
+      return output;
+    }
+
+    async function* relay(answer: Answer, outputs: AsyncIterable<unknown>) {
+      let last: unknown;
+      try {
+        for await (last of outputs) yield last;
+      } catch (error) {
+        await finish(answer, () => Promise.reject(error));
+      }
+      await finish(answer, () => last);
+    }
+
+    function run(answer: Answer): unknown {
+      try {
+        const running = execute?.call(tool, input, { ...options, messages: sent() ?? options.messages });
+        return isStreamed(running) ? relay(answer, running) : finish(answer, () => running);
+      } catch (error) {
+        return finish(answer, () => Promise.reject(error));
+      }
+    }
+
+    // The SDK tells a streaming tool by what `execute` returns at once, so the commit is awaited in a hook before it.
+    const answer = recorder.start(call);
+    if (answer) return run(answer);
+    return recorder.commit().then(async () => lastOf(run(recorder.start(call) ?? (await recorder.startNested(call)))));
+  };
+
+  if (!toModelOutput) return { ...tool, execute: wrapper };
+  return {
+    ...tool,
+    execute: wrapper,
+    toModelOutput(result) {
+      const known = shown.get(result.toolCallId);
+      shown.delete(result.toolCallId);
+      return known ?? toModelOutput.call(tool, result);
+    },
+  };
+}
+
+async function lastOf(running: unknown): Promise<unknown> {
+  if (!isStreamed(running)) return running;
+  let last: unknown;
+  for await (const output of running) last = output;
+  return last;
+}
