@@ -14,13 +14,12 @@ import {
   record,
   recordData,
   say,
+  scratchPath,
   toolCall,
   transitionFor,
   useTool,
 } from './support.js';
-
-const CLEAN = { ok: true, problems: [], warnings: [] };
-const LEGACY = { content: { modelProjection: undefined } };
+import { CLEAN, fill, LEGACY, MB, noiseText, sizeOnDisk, withLedger } from './upkeep-support.js';
 
 const shown = async (ledger, sessionId, eventId) =>
   (await ledger.readEffectiveHistory(sessionId)).events.find((event) => event.id === eventId).content;
@@ -412,5 +411,19 @@ describe('refusals leave nothing', () => {
     await expect(ledger.copySession('nobody', { sessionId: 'copy' })).rejects.toMatchObject({
       code: 'LEDGER_NOT_FOUND',
     });
+  });
+});
+
+test('a 1 MB result, stored 100 times and copied 50 times, takes under 8 MB', async () => {
+  const path = scratchPath();
+  const text = noiseText(1, MB);
+  await withLedger(path, async (ledger) => {
+    await fill(ledger, 's', 100, () => text);
+    for (let copy = 0; copy < 50; copy++) await ledger.copySession('s', { sessionId: `copy-${copy}` });
+    expect(sizeOnDisk(path)).toBeLessThan(8 * MB);
+    await ledger.purgeSession('s');
+    await ledger.reclaim();
+    const { events } = await ledger.readEffectiveHistory('copy-49');
+    expect(events.filter((event) => event.content?.modelProjection?.text === text)).toHaveLength(100);
   });
 });

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use rusqlite::{Row, params};
+use rusqlite::types::Value as SqlValue;
+use rusqlite::{Row, params, params_from_iter};
 
 use crate::error;
 use crate::error::{Error, Result};
@@ -116,4 +117,19 @@ pub fn last_below(database: &Database, bound: i64) -> Result<Option<i64>> {
 
 pub fn delete(database: &Database, key: i64) -> Result<()> {
     database.execute("DELETE FROM bodies WHERE key = ?", [key]).map(drop)
+}
+
+/// Writes the bodies in this range of keys again, byte for byte, but for those stored in more than `bytes_max`. Gives
+/// their stored bytes.
+pub fn rewrite(database: &Database, [first, last]: [i64; 2], bytes_max: i64) -> Result<usize> {
+    let columns = |row: &Row<'_>| (0..5).map(|column| Ok(row.get(column)?)).collect::<Result<Vec<SqlValue>>>();
+    let sql = "SELECT * FROM bodies WHERE key BETWEEN ? AND ? AND length(data) <= ?";
+    let rows = database.all(sql, [first, last, bytes_max], columns)?;
+    for row in &rows {
+        database.execute("DELETE FROM bodies WHERE key = ?", [&row[0]])?;
+    }
+    rows.iter().try_fold(0, |bytes, row| {
+        database.execute("INSERT INTO bodies VALUES (?, ?, ?, ?, ?)", params_from_iter(row))?;
+        Ok(bytes + if let SqlValue::Blob(data) = &row[4] { data.len() } else { 0 })
+    })
 }

@@ -16,6 +16,9 @@ use crate::store::index::Catalog;
 use crate::store::writer::PROJECTION_SOURCE;
 use crate::wire::Packed;
 
+/// What deleting an artifact costs: about a page.
+const ARTIFACT_BYTES: usize = 4096;
+
 /// What is left of one step's work, in bytes read or deleted.
 pub struct Budget(pub i64);
 
@@ -59,6 +62,8 @@ pub struct Marks {
     sessions: HashMap<i64, SessionMarks>,
     /// The keys of Sessions that are known to be behind.
     behind: Vec<i64>,
+    /// Of the Session that was read last, so that a large one is not listed again for each step.
+    catalog: Catalog,
     /// What kept a Session from being read. It may reach any body.
     pub damage: Option<Error>,
     pub rows_read: i64,
@@ -97,7 +102,7 @@ impl Marks {
         for (key, marks) in &mut self.sessions {
             let suspects = marks.suspects.iter_mut().flatten();
             let taken: Vec<_> = suspects
-                .filter_map(|suspect| suspect.take_if(|_| !budget.is_spent()).inspect(|_| budget.spend(4096)))
+                .filter_map(|suspect| suspect.take_if(|_| !budget.is_spent()).inspect(|_| budget.spend(ARTIFACT_BYTES)))
                 .collect();
             unnamed.extend((!taken.is_empty()).then_some((*key, taken)));
         }
@@ -110,7 +115,7 @@ impl Marks {
                 let (marks, reached) = (self.sessions.entry(key).or_default(), &mut self.bodies);
                 let mut pass =
                     Pass { database, marks, reached, budget, rows_read: &mut self.rows_read, mentions: None };
-                match pass.mark(&session, self.wanted_before) {
+                match pass.mark(&session, &mut self.catalog, self.wanted_before) {
                     Ok(false) => return Ok(false),
                     Ok(true) => {}
                     Err(error) if error.code == Code::Corrupt => {
@@ -140,15 +145,15 @@ struct Pass<'p> {
 
 impl Pass<'_> {
     /// Says whether it got to the end.
-    fn mark(&mut self, session: &Session, wanted_before: f64) -> Result<bool> {
+    fn mark(&mut self, session: &Session, catalog: &mut Catalog, wanted_before: f64) -> Result<bool> {
         if self.budget.is_spent() {
             return Ok(false);
         }
-        let (database, mut arena, mut catalog) = (self.database, Arena::default(), Catalog::default());
+        let (database, mut arena) = (self.database, Arena::default());
         catalog.refresh(database, session)?;
         self.mark_artifacts(session, wanted_before)?;
         for run in catalog.directory.runs() {
-            if !self.mark_run(&catalog, run)? {
+            if !self.mark_run(catalog, run)? {
                 return Ok(false);
             }
         }

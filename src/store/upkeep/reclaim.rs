@@ -12,6 +12,7 @@ use crate::store::file::Database;
 use crate::store::writer::Writer;
 
 const STEP_BYTES: i64 = 8 << 20;
+const STRETCH_BODIES: usize = 256;
 /// How long one step waits for the WAL's other users.
 const WAL_PATIENCE: Duration = Duration::from_millis(50);
 
@@ -96,22 +97,32 @@ impl Reclaim {
         }
         // With any budget left, no doomed artifact is left to hold an unmarked body.
         let mut is_swept = false;
-        while !budget.is_spent() {
-            // From the end of the file, where a freed page is cut off and none has to be moved.
-            let Some(key) = bodies::last_below(database, below)? else {
-                is_swept = true;
-                break;
-            };
-            below = key;
-            self.bodies_seen += 1;
-            let bytes = if self.marks.reaches(key) { 0 } else { self.remove_body(database, key)? };
-            budget.spend(if self.is_dry { 0 } else { bytes as usize });
+        while !is_swept && !budget.is_spent() {
+            is_swept = self.sweep_stretch(database, &mut below, budget)?;
         }
         Ok(match is_swept {
             true if self.is_dry => Phase::Done,
             _ if !self.is_dry && shrink(database)? && is_swept => Phase::EmptyingWal(Instant::now()),
             _ => Phase::Sweeping(below),
         })
+    }
+
+    /// Sweeps some neighbouring bodies, and says whether they were the last. It works from the end of the file, where a
+    /// freed page is cut off and none has to be moved.
+    fn sweep_stretch(&mut self, database: &Database, below: &mut i64, budget: &mut Budget) -> Result<bool> {
+        let (last, removed_before, mut seen) = (*below - 1, self.reclaimed.bodies, 0);
+        while seen < STRETCH_BODIES && !budget.is_spent() {
+            let Some(key) = bodies::last_below(database, *below)? else { break };
+            (*below, seen) = (key, seen + 1);
+            let bytes = if self.marks.reaches(key) { 0 } else { self.remove_body(database, key)? };
+            budget.spend(if self.is_dry { 0 } else { bytes as usize });
+        }
+        self.bodies_seen += seen as i64;
+        // SQLite merges pages only when they are two thirds empty, so small survivors are packed together again.
+        if !self.is_dry && (self.reclaimed.bodies - removed_before) * 8 > seen {
+            budget.spend(bodies::rewrite(database, [*below, last], 2 * page_bytes(database)?)?);
+        }
+        Ok(seen == 0)
     }
 
     fn remove_body(&mut self, database: &Database, key: i64) -> Result<i64> {
@@ -142,10 +153,14 @@ fn delete_artifacts(database: &Database, session_key: i64, unnamed: &[Suspect]) 
 /// Cuts free pages off the file, and says whether that was all of them. It follows every batch of deletions, because
 /// SQLite searches the whole list of free pages for each one that it cuts.
 fn shrink(database: &Database) -> Result<bool> {
-    let pages_max = 2 * STEP_BYTES / database.integer("PRAGMA page_size", [])?.unwrap_or(STEP_BYTES);
+    let pages_max = 2 * STEP_BYTES / page_bytes(database)?;
     let free_pages = database.integer("PRAGMA freelist_count", [])?.unwrap_or(0);
     database.for_each(&format!("PRAGMA incremental_vacuum({pages_max})"), [], |_| Ok(()))?;
     let left = database.integer("PRAGMA freelist_count", [])?.unwrap_or(0);
     // No progress means that someone has turned auto_vacuum off.
     Ok(left == 0 || left >= free_pages)
+}
+
+fn page_bytes(database: &Database) -> Result<i64> {
+    Ok(database.integer("PRAGMA page_size", [])?.unwrap_or(1))
 }

@@ -76,6 +76,11 @@ impl Verifier<'_> {
             }
             below = key;
         }
+        let sql = "SELECT count(*) FROM (SELECT session FROM runs UNION SELECT session FROM artifacts
+            EXCEPT SELECT key FROM sessions)";
+        if let Some(Some(lost @ 1..)) = self.report.check(Kind::FileDamaged, None, database.integer(sql, [])) {
+            self.report.add(Kind::FileDamaged, None, format!("{lost} Sessions have records but no row of their own"));
+        }
         let checked = database.for_each("PRAGMA integrity_check", [], |row| {
             let line = String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default());
             if line != "ok" {

@@ -127,7 +127,11 @@ impl Writer<'_> {
         let path = self.relative_path(arena, id, original.record.get("name").as_text().unwrap_or_default());
         let members = [("id", id), ("sessionId", arena.keep(self.session.id.as_text())), ("relativePath", path)];
         let record = members.into_iter().fold(original.record, |record, (key, value)| arena.with(record, key, value));
-        self.insert_artifact(&mut Artifact { body: original.body, ..self.new_artifact(record, None, now)? })
+        self.insert_artifact(&mut Artifact {
+            body: original.body,
+            imported: original.imported,
+            ..self.new_artifact(record, None, now)?
+        })
     }
 
     fn relative_path<'a>(&self, arena: &'a Arena, id: Text<'_>, name: Text<'_>) -> Text<'a> {

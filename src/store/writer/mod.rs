@@ -107,7 +107,10 @@ pub fn purge(database: &Database, session_id: Text<'_>) -> Result<()> {
     let Some(key) = database.integer("SELECT key FROM sessions WHERE id = ?", [session_id.spelled()])? else {
         return Ok(());
     };
-    for run in database.all("SELECT key FROM runs WHERE session = ?", [key], |row| Ok(row.get(0)?))? {
+    // The records of a run whose own row is lost would be in the way of the next run to get its key.
+    let runs = "SELECT key FROM runs WHERE session = ?1
+        UNION SELECT run FROM run_index WHERE session = ?1 AND run NOT IN (SELECT key FROM runs)";
+    for run in database.all(runs, [key], |row| Ok(row.get(0)?))? {
         database.execute("DELETE FROM events WHERE position BETWEEN ? AND ?", Position::range(run, 0))?;
         database.execute("DELETE FROM run_events WHERE position BETWEEN ? AND ?", Position::range(run, 0))?;
         database.execute("DELETE FROM snapshots WHERE run = ?", [run])?;
