@@ -10,8 +10,9 @@ import type { ImportProblem, Row } from './rows.js';
 import { SessionReader, type Sink } from './session-reader.js';
 
 const BATCH_BYTES = 1024 * 1024;
-/** What a row or a Session costs the ledger beyond its text, in bytes of text. */
-const OVERHEAD_BYTES = 256;
+/** What a row and a Session cost the parent beyond their text, in bytes of text. */
+const ROW_BYTES = 256;
+const SESSION_BYTES = 8192;
 
 class Batches implements Sink {
   private parts: Part<Row[]>[] = [];
@@ -26,13 +27,13 @@ class Batches implements Sink {
   begin(sessionId: string): void {
     if (this.bytes >= BATCH_BYTES) this.flush();
     this.parts.push({ sessionId, rows: [], problems: [] });
-    this.bytes += OVERHEAD_BYTES;
+    this.bytes += SESSION_BYTES;
   }
 
   add(row: Row): void {
     if (this.bytes >= BATCH_BYTES) this.begin(this.part.sessionId);
     this.part.rows.push(row);
-    this.bytes += OVERHEAD_BYTES + row.json.length + (row.bytes?.length ?? 0) + (row.original?.length ?? 0);
+    this.bytes += ROW_BYTES + row.json.length + (row.bytes?.length ?? 0) + (row.original?.length ?? 0);
     if (!row.original) this.done++;
   }
 
