@@ -1,13 +1,18 @@
 // Compiled by types.spec.ts and never run: a host with an event type of its own, and no casts.
+
+import { generateText, stepCountIs, streamText, tool } from 'ai';
 import {
   baseToolResultProjection,
   collectReachableArchiveArtifactIds,
   collectStaleToolResultArchiveCandidates,
   isTerminalRuntimeEvent,
+  Ledger,
   loadModelProjectionTransitionsFromRunLedger,
   reduceEffectiveModelProjections,
   runtimeInvocationsFromSessionEvents,
 } from 'ledgerfold';
+import { openSession } from 'ledgerfold/ai-sdk';
+import { z } from 'zod';
 
 // Interfaces, because unlike type literals they are not assignable to an index signature.
 interface TextContent {
@@ -61,3 +66,16 @@ runtimeInvocationsFromSessionEvents('s', events)[0].terminalEvent satisfies Host
 folded.events[0].tenant satisfies string;
 // @ts-expect-error An event needs its ids.
 reduceEffectiveModelProjections([{ tenant: 1 }], transitions);
+
+// The adapter keeps the SDK's own inference.
+const session = openSession(Ledger.open(':memory:'), 's', { prune: [{ mode: 'stale', minRecentTurnsFull: 2 }] });
+const tools = { count: tool({ inputSchema: z.object({ text: z.string() }), execute: ({ text }) => text.length }) };
+const generated = await session.wrap(generateText)({ model: 'any', tools, prompt: 'hi', stopWhen: stepCountIs(5) });
+const streamed = await session.wrap(streamText)({ model: 'any', tools, messages: [] });
+
+generated.staticToolResults[0].output satisfies number;
+(await streamed.staticToolCalls)[0].input.text satisfies string;
+// @ts-expect-error The output is the tool's type, which `any` would also have satisfied.
+generated.staticToolResults[0].output satisfies string;
+// @ts-expect-error There is no such tool.
+session.wrap(generateText)({ model: 'any', tools, prompt: 'hi', activeTools: ['absent'] });

@@ -5,7 +5,7 @@ import type { RuntimeEvent } from '../types.js';
 import { olderPart } from './compact.js';
 import type { CompactionOptions, SessionOptions } from './options.js';
 import { Pieces, type Reader } from './parts.js';
-import { assemble, type Prompt } from './prompt.js';
+import { Assembly, type Prompt } from './prompt.js';
 import { READ_TOOL } from './read-tool.js';
 
 const RESULT_TOKENS_DEFAULT = 2048;
@@ -26,6 +26,8 @@ export class History {
   private readonly policies: Policy[];
   private readonly compaction?: CompactionOptions;
   private pieces?: Pieces;
+  /** The last context, and the prompt that it made. */
+  private last?: { pieces: Pieces; events: RuntimeEvent[]; assembly: Assembly };
 
   constructor(
     readonly ledger: Ledger,
@@ -71,10 +73,20 @@ export class History {
     }
     const { pieces } = this;
     const { events, ...rest } = await this.view.modelContext(context);
-    return { prompt: assemble(await pieces.of(events)), ...rest };
+    const last = this.last?.pieces === pieces && startsWith(events, this.last.events) ? this.last : undefined;
+    // An aborted turn may still be reading, and two readers must not add to one assembly.
+    this.last = undefined;
+    const assembly = last?.assembly ?? new Assembly();
+    for (const piece of await pieces.of(events.slice(last?.events.length))) assembly.add(piece);
+    this.last = { pieces, events, assembly };
+    return { prompt: assembly.prompt(), ...rest };
   }
 
   private prune(policies: Policy[], runId: string): Promise<unknown>[] {
     return policies.map((policy) => this.ledger.prune(this.sessionId, { ...policy, runId }));
   }
+}
+
+function startsWith(events: readonly RuntimeEvent[], prefix: readonly RuntimeEvent[]): boolean {
+  return prefix.every((event, index) => event === events[index]);
 }

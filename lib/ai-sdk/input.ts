@@ -6,23 +6,66 @@ import { type CallOptions, type Message, type Part, partsOf, type ToolCall } fro
 export interface Input {
   /** What to record. */
   messages: Message[];
-  /** The `prompt` and `messages` for the SDK, which validates them and acts on approvals, but sends none of them. */
-  forSdk: Pick<CallOptions, 'prompt' | 'messages'>;
+  /** The messages for the SDK, which acts on their approvals but sends none of them. */
+  forSdk: Message[];
   /** The calls whose approval is answered here. The SDK runs or denies them before the first step. */
   decided: ToolCall[];
 }
 
-/** `waitingCalls` is asked only if the input answers a call. */
-export async function readInput(
-  { prompt, messages }: CallOptions,
-  waitingCalls: () => Promise<OpenCall[]>,
-): Promise<Input> {
+/** The fields that a part of each type cannot do without, and their types. */
+const REQUIRED: Record<string, Record<string, RegExp> | undefined> = {
+  text: { text: /string/ },
+  reasoning: { text: /string/ },
+  image: { image: /string|object/ },
+  file: { data: /string|object/, mediaType: /string/ },
+  'tool-call': { toolCallId: /string/, toolName: /string/ },
+  'tool-result': { toolCallId: /string/, toolName: /string/, output: /object/ },
+};
+const PART_TYPES: Record<string, string[] | undefined> = {
+  system: ['text'],
+  user: ['text', 'image', 'file'],
+  assistant: [
+    'text',
+    'file',
+    'reasoning',
+    'reasoning-file',
+    'custom',
+    'tool-call',
+    'tool-result',
+    'tool-approval-request',
+  ],
+  tool: ['tool-result', 'tool-approval-response'],
+};
+
+/** `ai` 7 does not validate messages, and a malformed one that was stored would fail every later turn. */
+export function newMessages({ prompt, messages }: CallOptions): Message[] {
   const given = typeof prompt === 'string' ? [{ role: 'user', content: prompt } as const] : (prompt ?? messages);
-  const asGiven = { messages: given ?? [], forSdk: { prompt, messages }, decided: [] };
-  // The SDK names what is wrong with these.
-  if (!Array.isArray(given) || (prompt && messages)) return asGiven;
-  if (given.length === 0) return { ...asGiven, forSdk: { prompt: '', messages: undefined } };
-  if (!given.some((message) => message?.role === 'tool')) return asGiven;
+  if (!Array.isArray(given) || (prompt && messages)) throw new TypeError('give either prompt or messages');
+  for (const [index, message] of given.entries()) {
+    const [types, parts] = [PART_TYPES[message?.role], message && partsOf(message)];
+    if (
+      !Array.isArray(types) ||
+      !Array.isArray(parts) ||
+      !parts.every((part) => types.includes(part?.type) && isWhole(part))
+    ) {
+      throw new TypeError(`messages[${index}] is not a ModelMessage`);
+    }
+  }
+  return given;
+}
+
+function isWhole(part: Part): boolean {
+  return Object.entries(REQUIRED[part.type] ?? {}).every(
+    ([key, type]) => part[key] !== null && type.test(typeof part[key]),
+  );
+}
+
+/** `waitingCalls` is asked only if the input answers a call. */
+export async function readInput(given: Message[], waitingCalls: () => Promise<OpenCall[]>): Promise<Input> {
+  const asGiven: Input = { messages: given, forSdk: given, decided: [] };
+  // The SDK refuses an empty list.
+  if (given.length === 0) return { ...asGiven, forSdk: [{ role: 'user', content: '' }] };
+  if (!given.some((message) => message.role === 'tool')) return asGiven;
 
   const decisions = matchAnswers(given, await waitingCalls());
   if (decisions.length === 0) return asGiven;
@@ -33,7 +76,7 @@ export async function readInput(
   ];
   return {
     messages: given,
-    forSdk: { prompt: undefined, messages: [...given, ...approvals] },
+    forSdk: [...given, ...approvals],
     decided: decisions.map(({ request }) => request.call as ToolCall),
   };
 }

@@ -37,13 +37,8 @@ export interface Prompt {
   waiting: OpenCall[];
 }
 
-export function assemble(pieces: readonly Piece[]): Prompt {
-  const assembly = new Assembly();
-  for (const piece of pieces) assembly.add(piece);
-  return assembly.finish();
-}
-
-class Assembly {
+/** Takes a history piece by piece, so that a step pays only for what is new. */
+export class Assembly {
   private readonly messages: Parts[] = [];
   private readonly cuts: Cut[] = [];
   /** The calls of the model's latest message. Ids are reused, so a result belongs to the first of these that has its id. */
@@ -65,9 +60,9 @@ class Assembly {
     this.previous = piece;
   }
 
-  finish(): Prompt {
+  prompt(): Prompt {
     const waiting = this.speaker === 'assistant' ? [...this.open, ...this.deferred] : [];
-    this.abandonOpenCalls();
+    for (const call of this.open) answerForNow(call);
     const messages = this.messages.filter((message) => message.content.length > 0);
     return { messages: messages.map(withSystemText), cuts: this.cuts, waiting };
   }
@@ -80,7 +75,7 @@ class Assembly {
   }
 
   private beginMessage(role: Message['role']): Parts {
-    if (role === 'assistant') this.abandonOpenCalls();
+    if (role === 'assistant') for (const call of this.open.splice(0)) answerForNow(call);
     else if (this.deferred.length > 0) for (const call of this.deferred.splice(0)) if (!call.response) withdraw(call);
     const message: Parts = { role, content: [] };
     if (this.previous && this.deferred.length === 0)
@@ -136,20 +131,13 @@ class Assembly {
     call.response = response;
     if (call.part.providerExecuted) this.resultsMessage().content.push({ ...response, providerExecuted: true });
   }
+}
 
-  private abandonOpenCalls(): void {
-    if (this.open.length === 0) return;
-    for (const { part, request, response, results, place } of this.open.splice(0)) {
-      const output =
-        request && !response?.approved ? { type: 'execution-denied', reason: response?.reason } : NO_RESULT;
-      (results as Parts).content[place] = {
-        type: 'tool-result',
-        toolCallId: part.toolCallId,
-        toolName: part.toolName,
-        output,
-      };
-    }
-  }
+/** Fills the place of a result that has not come. */
+function answerForNow({ part, request, response, results, place }: OpenCall): void {
+  const output = request && !response?.approved ? { type: 'execution-denied', reason: response?.reason } : NO_RESULT;
+  if (results)
+    results.content[place] = { type: 'tool-result', toolCallId: part.toolCallId, toolName: part.toolName, output };
 }
 
 function take(calls: OpenCall[], result: Part): OpenCall | undefined {

@@ -77,6 +77,7 @@ export interface CallOptions {
   model: Model | string;
   prompt?: string | Message[];
   messages?: Message[];
+  allowSystemInMessages?: boolean;
   tools?: Record<string, Tool>;
   abortSignal?: AbortSignal;
   activeTools?: readonly string[];

@@ -4,6 +4,20 @@ import type { InvocationOutcome } from '../invocation/index.js';
 import type { Journal } from './journal.js';
 import type { CallOptions, Part, Transform } from './sdk.js';
 
+/** For the failure of a write, which the stream reports. */
+const ignore = () => {};
+
+export interface StreamResult {
+  consumeStream(): PromiseLike<void>;
+}
+
+/** The SDK runs a stream only as fast as it is read, so one that nobody reads would leave its turn open. */
+export function drain(result: StreamResult, journal: Journal): void {
+  Promise.resolve(result.consumeStream())
+    .then(() => journal.end('failed', 'the stream closed before it finished'))
+    .catch(ignore);
+}
+
 /**
  * A transform for `streamText`, whose callbacks miss some endings: a connection that drops calls none of them.
  * A failed write makes the stream itself fail, since an error part alone would let `result.text` resolve.
@@ -14,8 +28,8 @@ export function endWithStream(journal: Journal, { abortSignal, onError }: CallOp
   /** The latest error part, unless the step got over it. */
   let reported: { error: unknown } | undefined;
 
-  // `ai` 6 notices an abort only at the next chunk, which a tool that hangs never sends. The stream reports a failure.
-  const onAbort = () => void journal.end('cancelled').catch(() => {});
+  // `ai` 6 notices an abort only at the next chunk, which a tool that hangs never sends.
+  const onAbort = () => void journal.end('cancelled').catch(ignore);
   abortSignal?.addEventListener('abort', onAbort);
 
   async function end(outcome: InvocationOutcome, cause?: unknown): Promise<void> {
@@ -38,9 +52,11 @@ export function endWithStream(journal: Journal, { abortSignal, onError }: CallOp
     else if (part?.type === 'finish-step' && part.finishReason === 'error')
       reported ??= { error: 'the reply ended with an error' };
     else if (part?.type === 'finish-step') reported = undefined;
-    else if (!part || part.type === 'finish') await end(reported ? 'failed' : 'completed', reported?.error);
-    if (part) controller.enqueue(part);
-    else controller.close();
+    // A bare close is no ending: `ai` 7 closes its transforms and makes new ones when it retries a stream.
+    else if (part ? part.type === 'finish' : reported) await end(reported ? 'failed' : 'completed', reported?.error);
+    if (part) return controller.enqueue(part);
+    abortSignal?.removeEventListener('abort', onAbort);
+    controller.close();
   }
 
   return { writable, readable: new ReadableStream({ pull }) };

@@ -62,11 +62,7 @@ export function recorded(toolName: string, tool: Tool, recorder: Recorder, sent:
   return {
     ...tool,
     execute: wrapper,
-    toModelOutput(result) {
-      const known = shown.get(result.toolCallId);
-      shown.delete(result.toolCallId);
-      return known ?? toModelOutput.call(tool, result);
-    },
+    toModelOutput: (result) => shown.get(result.toolCallId) ?? toModelOutput.call(tool, result),
   };
 }
 

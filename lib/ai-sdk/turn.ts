@@ -1,28 +1,28 @@
 /** One call of `generateText` or `streamText`, from its opening to its terminal event. */
 
 import type { Audience, History } from './history.js';
-import { type Input, readInput } from './input.js';
+import { type Input, newMessages, readInput } from './input.js';
 import { Journal } from './journal.js';
 import { READ_TOOL, readTool } from './read-tool.js';
 import { Recorder } from './recorder.js';
 import { overhear } from './reply.js';
 import { routeName, routeOf } from './route.js';
 import type { CallOptions, Message, Model, Part, StepInput, StepSettings } from './sdk.js';
-import { endWithStream } from './stream.js';
+import { drain, endWithStream, type StreamResult } from './stream.js';
 import { recorded } from './tools.js';
 
 export async function runTurn(history: History, call: (options: CallOptions) => unknown, options: CallOptions) {
   checkCall(options);
+  const messages = newMessages(options);
   const journal = await Journal.begin(history.ledger, history.sessionId, routeOf(options.model));
   try {
     const input = await readInput(
-      options,
+      messages,
       async () => (await history.read(audience(journal, options.model))).prompt.waiting,
     );
     const turn = new Turn(history, journal, options, input);
     const result = await call(turn.sdkOptions());
-    // The SDK runs a stream only as fast as it is read, so one that nobody reads would leave its turn open.
-    if (isStream(result)) void result.consumeStream();
+    if (isStream(result)) drain(result, journal);
     else await turn.finish();
     return result;
   } catch (error) {
@@ -40,7 +40,7 @@ function checkCall(options: CallOptions): void {
     throw new TypeError('experimental_steering is not supported: its messages would not be recorded');
 }
 
-function isStream(result: unknown): result is { consumeStream(): PromiseLike<void> } {
+function isStream(result: unknown): result is StreamResult {
   return typeof result === 'object' && result !== null && 'consumeStream' in result;
 }
 
@@ -88,7 +88,12 @@ class Turn {
     };
     return {
       ...options,
-      ...this.input.forSdk,
+      prompt: undefined,
+      messages: this.input.forSdk,
+      // The SDK judges the input's system messages. The history's were allowed when they came.
+      allowSystemInMessages: this.input.messages.some(({ role }) => role === 'system')
+        ? options.allowSystemInMessages
+        : true,
       tools: Object.fromEntries(tools.map(([name, tool]) => [name, recorded(name, tool, recorder, () => this.sent)])),
       prepareStep: (step) => this.prepareStep(step),
       repairToolCall,
