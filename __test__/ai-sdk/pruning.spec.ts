@@ -108,6 +108,12 @@ forEachWay(({ way, scripted, turn, fresh, nextPrompt }) => {
     expect(model.prompts).toEqual([]);
   });
 
+  test('an oversized error for an invalid call is archived before it is sent', async () => {
+    const model = scripted([call('c', 'get', `{${large('not JSON')}`)]);
+    await turn(fresh().session, { model, tools: { get: tool(() => 1) }, prompt: 'go' });
+    expect(outputsIn(model.prompts[1]).map(isArchived)).toEqual([true]);
+  });
+
   test('a stale policy shows a result in its own turn, and archives it in the next', async () => {
     const { session } = fresh({ maxResultTokens: Infinity, prune: [{ mode: 'stale' }] });
     expect((await shownOf(session, large('old'))).value).toBe(large('old'));

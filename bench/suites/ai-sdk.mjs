@@ -40,16 +40,17 @@ async function play(call, steps, input, now = () => performance.now()) {
   return calledAt.slice(1).map((time, index) => time - calledAt[index]);
 }
 
-/** Adds up the time during which an append is outstanding. The archiving of a result shares its commit. */
+/** Adds up the time during which a write is outstanding: an append, or the archiving that shares its commit. */
 function timeWrites(ledger) {
   const clock = { ms: 0 };
   let [outstanding, since] = [0, 0];
-  const beginInvocation = ledger.beginInvocation.bind(ledger);
+  const [beginInvocation, prune] = [ledger.beginInvocation.bind(ledger), ledger.prune.bind(ledger)];
   async function timed(write) {
     if (outstanding++ === 0) since = performance.now();
     await write();
     if (--outstanding === 0) clock.ms += performance.now() - since;
   }
+  ledger.prune = (...args) => timed(() => prune(...args));
   ledger.beginInvocation = async (options) => {
     const run = await beginInvocation(options);
     return { ...run, append: (event) => timed(() => run.append(event)) };

@@ -25,6 +25,7 @@ export class History {
   private readonly oversized: Policy[];
   private readonly policies: Policy[];
   private readonly compaction?: CompactionOptions;
+  private sweptRunId?: string;
   private pieces?: Pieces;
   /** The last context, and the prompt that it made. */
   private last?: { pieces: Pieces; events: RuntimeEvent[]; assembly: Assembly };
@@ -43,21 +44,22 @@ export class History {
     });
     const oversized = complete({ mode: 'oversized', maxResultEstimatedTokens: maxResultTokens, previewChars });
     this.oversized = Number.isFinite(maxResultTokens) ? [oversized] : [];
-    this.policies = [...this.oversized, ...prune.map(complete)];
+    this.policies = prune.map(complete);
     this.compaction = options.compact;
     this.view = ledger.openView(sessionId);
   }
 
-  /** Queued right behind a result, this shares its commit. `promptFor` does not count on it. */
+  /** Must follow every write of results. Queued right behind one, it shares its commit. */
   archiveOversized(runId: string): Promise<unknown>[] {
     return this.prune(this.oversized, runId);
   }
 
-  /** The prompt for the next step. It fails unless every policy has run, so that nothing oversized is ever sent. */
+  /** The prompt for the next step. A run's first also archives what a crash or a higher limit left whole. */
   async promptFor(audience: Audience, abortSignal?: AbortSignal): Promise<Prompt> {
     const { runId } = audience.context;
-    const pruned = this.prune(this.policies, runId);
+    const pruned = this.prune(this.sweptRunId === runId ? this.policies : [...this.oversized, ...this.policies], runId);
     const [{ prompt, estimatedTokens, checkpointId }] = await Promise.all([this.read(audience), ...pruned]);
+    this.sweptRunId = runId;
     if (!this.compaction || estimatedTokens <= this.compaction.aboveTokens) return prompt;
     // At 4 characters a token, that many characters are a quarter of the limit.
     const older = olderPart(prompt, this.compaction.aboveTokens, checkpointId !== undefined);

@@ -39,7 +39,7 @@ export interface Prompt {
 
 /** Takes a history piece by piece, so that a step pays only for what is new. */
 export class Assembly {
-  private readonly messages: Parts[] = [];
+  private readonly messages: Message[] = [];
   private readonly cuts: Cut[] = [];
   /** The calls of the model's latest message. Ids are reused, so a result belongs to the first of these that has its id. */
   private open: OpenCall[] = [];
@@ -56,6 +56,7 @@ export class Assembly {
     else if (part.type === 'tool-approval-response') this.answerApproval(part);
     else if (part.type === 'tool-result') this.addResult(piece);
     else if (part.type === 'tool-call') this.addCall(part, this.say(piece));
+    else if (piece.role === 'system') this.instruct(piece);
     else if (piece.role !== 'tool') this.say(piece);
     this.previous = piece;
   }
@@ -63,8 +64,7 @@ export class Assembly {
   prompt(): Prompt {
     const waiting = this.speaker === 'assistant' ? [...this.open, ...this.deferred] : [];
     for (const call of this.open) answerForNow(call);
-    const messages = this.messages.filter((message) => message.content.length > 0);
-    return { messages: messages.map(withSystemText), cuts: this.cuts, waiting };
+    return { messages: this.messages.slice(), cuts: this.cuts, waiting };
   }
 
   private say({ role, stepId, part, messageOptions }: Piece): Parts {
@@ -74,9 +74,16 @@ export class Assembly {
     return this.current;
   }
 
+  /** A system message holds a string, not parts. */
+  private instruct({ part, messageOptions }: Piece): void {
+    Object.assign(this.beginMessage('system'), { content: part.text, providerOptions: messageOptions });
+    this.current = undefined;
+  }
+
   private beginMessage(role: Message['role']): Parts {
     if (role === 'assistant') for (const call of this.open.splice(0)) answerForNow(call);
-    else if (this.deferred.length > 0) for (const call of this.deferred.splice(0)) if (!call.response) withdraw(call);
+    else if (this.deferred.length > 0)
+      for (const call of this.deferred.splice(0)) if (!call.response) this.withdraw(call);
     const message: Parts = { role, content: [] };
     if (this.previous && this.deferred.length === 0)
       this.cuts.push({ afterEventId: this.previous.eventId, next: message });
@@ -116,8 +123,15 @@ export class Assembly {
     if (!providers) return;
     // A provider takes back only results that it made, so one from recovery retires the call.
     if (role === 'assistant') this.say(piece);
-    else if (!providers.response) withdraw(providers);
+    else if (!providers.response) this.withdraw(providers);
     take(this.deferred, part);
+  }
+
+  private withdraw({ message, part }: OpenCall): void {
+    message.content.splice(message.content.indexOf(part), 1);
+    if (message.content.length > 0) return;
+    this.messages.splice(this.messages.lastIndexOf(message), 1);
+    this.current = undefined;
   }
 
   private requestApproval(request: Part): void {
@@ -143,14 +157,4 @@ function answerForNow({ part, request, response, results, place }: OpenCall): vo
 function take(calls: OpenCall[], result: Part): OpenCall | undefined {
   const index = calls.findIndex(({ part }) => part.toolCallId === result.toolCallId);
   return index < 0 ? undefined : calls.splice(index, 1)[0];
-}
-
-function withdraw({ message, part }: OpenCall): void {
-  message.content.splice(message.content.indexOf(part), 1);
-}
-
-/** A system message holds a string, not parts. */
-function withSystemText(message: Parts): Message {
-  if (message.role !== 'system') return message;
-  return { ...message, content: message.content.map((part) => part.text).join('\n') };
 }

@@ -55,7 +55,7 @@ export class Recorder {
       for (const message of this.input.splice(0)) events.push(...(await this.inputEvents(message)));
       const parts = replyParts(this.reply);
       this.stepId = parts.length > 0 ? randomUUID() : undefined;
-      await this.journal.append([...events, ...parts.map((part) => this.replyEvent(part, parts))]);
+      await this.append([...events, ...parts.map((part) => this.replyEvent(part, parts))]);
       const calls = parts.filter((part) => part.type === 'tool-call') as Part[] & ToolCall[];
       this.unstarted = [...this.decided.splice(0), ...calls];
     });
@@ -72,7 +72,7 @@ export class Recorder {
   /** For a call that another tool makes. It is recorded like any other, and no model sees it. */
   async startNested(call: ToolCall): Promise<Answer> {
     const event = eventOf('assistant', contentOf({ type: 'tool-call', ...call }, []));
-    await this.journal.require(() => this.journal.append([{ ...event, ...NESTED }]));
+    await this.journal.require(() => this.append([{ ...event, ...NESTED }]));
     return this.answerFor(call, { marks: NESTED });
   }
 
@@ -94,8 +94,15 @@ export class Recorder {
           events.push(eventOf('tool', await this.resultOf(part), this.stepId));
       }
       this.unstarted = [];
-      await this.journal.append(events);
+      await this.append(events);
     });
+  }
+
+  private append(events: Fields[]): Promise<unknown> {
+    const { history, journal } = this;
+    const appended = journal.append(events);
+    if (!events.some(({ role }) => role === 'tool')) return appended;
+    return Promise.all([appended, ...history.archiveOversized(journal.run.runId)]);
   }
 
   private take(toolCallId?: string, toolName?: string): ToolCall | undefined {
@@ -119,8 +126,7 @@ export class Recorder {
         .require(async () => {
           const content = await resultContent(history.ledger, journal.run, call, output);
           if (!marks) await earlier;
-          const appended = journal.append([{ ...eventOf('tool', content, stepId), ...marks }]);
-          await Promise.all([appended, ...history.archiveOversized(journal.run.runId)]);
+          await this.append([{ ...eventOf('tool', content, stepId), ...marks }]);
         })
         .finally(() => done?.());
   }

@@ -16,16 +16,21 @@ export function overhear(model: Model, onReply: (content: Part[]) => void): Mode
       const result = await model.doStream(options);
       const content: Part[] = [];
       onReply(content);
-      return { ...result, stream: result.stream.pipeThrough(collectInto(content)) };
+      return { ...result, stream: collecting(result.stream, content) };
     },
   };
   return new Proxy(model, { get: (_, key: keyof Model) => overrides[key] ?? model[key] });
 }
 
-function collectInto(content: Part[]): TransformStream<Part, Part> {
+/** Not a `TransformStream`, which costs twice as much to make and to pass through. */
+function collecting(stream: ReadableStream<Part>, content: Part[]): ReadableStream<Part> {
   const growing = new Map<string, Part>();
-  return new TransformStream({
-    transform(chunk, controller) {
+  const reader = stream.getReader();
+  return new ReadableStream({
+    cancel: (reason) => reader.cancel(reason),
+    async pull(controller) {
+      const { done, value: chunk } = await reader.read();
+      if (done) return controller.close();
       const [, type, phase] = /^(text|reasoning)-(start|delta|end)$/.exec(chunk.type) ?? [];
       const key = `${type} ${chunk.id}`;
       if (phase === 'start') growing.set(key, content[content.push({ type, text: '' }) - 1]);

@@ -23,8 +23,12 @@ export function drain(result: StreamResult, journal: Journal): void {
  * A failed write makes the stream itself fail, since an error part alone would let `result.text` resolve.
  */
 export function endWithStream(journal: Journal, { abortSignal, onError }: CallOptions): ReturnType<Transform> {
-  const { readable, writable } = new TransformStream<Part, Part>();
-  const reader = readable.getReader();
+  let out: ReadableStreamDefaultController<Part>;
+  const readable = new ReadableStream<Part>({
+    start(controller) {
+      out = controller;
+    },
+  });
   /** The latest error part, unless the step got over it. */
   let reported: { error: unknown } | undefined;
 
@@ -38,26 +42,34 @@ export function endWithStream(journal: Journal, { abortSignal, onError }: CallOp
       await journal.end(outcome, cause);
     } catch (error) {
       if (error !== reported?.error) await onError?.({ error });
+      out.error(error);
       throw error;
     }
   }
 
-  async function pull(controller: ReadableStreamDefaultController<Part>): Promise<void> {
-    const { value: part } = await reader.read().catch(async (error) => {
-      await end('failed', error);
-      throw error;
-    });
-    if (part?.type === 'error') reported = { error: part.error };
-    else if (part?.type === 'abort') await end('cancelled');
-    else if (part?.type === 'finish-step' && part.finishReason === 'error')
-      reported ??= { error: 'the reply ended with an error' };
-    else if (part?.type === 'finish-step') reported = undefined;
-    // A bare close is no ending: `ai` 7 closes its transforms and makes new ones when it retries a stream.
-    else if (part ? part.type === 'finish' : reported) await end(reported ? 'failed' : 'completed', reported?.error);
-    if (part) return controller.enqueue(part);
-    abortSignal?.removeEventListener('abort', onAbort);
-    controller.close();
-  }
+  const endAsReported = () => end(reported ? 'failed' : 'completed', reported?.error);
 
-  return { writable, readable: new ReadableStream({ pull }) };
+  // A `TransformStream` would not hear of an error upstream.
+  const writable = new WritableStream<Part>({
+    async write(part) {
+      if (part.type === 'error') reported = { error: part.error };
+      else if (part.type === 'abort') await end('cancelled');
+      else if (part.type === 'finish') await endAsReported();
+      else if (part.type === 'finish-step') {
+        reported = part.finishReason === 'error' ? (reported ?? { error: 'the reply ended with an error' }) : undefined;
+      }
+      out.enqueue(part);
+    },
+    async close() {
+      // A bare close is no ending: `ai` 7 closes its transforms and makes new ones when it retries a stream.
+      if (reported) await endAsReported();
+      abortSignal?.removeEventListener('abort', onAbort);
+      out.close();
+    },
+    async abort(error) {
+      await end('failed', error);
+      out.error(error);
+    },
+  });
+  return { writable, readable };
 }
