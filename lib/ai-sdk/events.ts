@@ -1,7 +1,7 @@
 /** The events that stand for the SDK's messages: one for each part. */
 
 import type { EventFields } from '../ledger/index.js';
-import type { DurableToolResultProjection } from '../projection/index.js';
+import type { DurableToolResultProjection, ToolResultContent } from '../projection/index.js';
 import type { RuntimeEvent } from '../types.js';
 import { partToJson, toJson } from './json.js';
 import type { Message, Part } from './sdk.js';
@@ -17,18 +17,12 @@ type Extras = {
   messageOptions?: object;
 };
 
-export type ResultContent = Extras & {
-  kind: 'function_response';
-  id: string;
-  name: string;
-  result: unknown;
-  isError?: boolean;
-  providerExecuted?: boolean;
-  providerOutput?: unknown;
-  modelProjection?: DurableToolResultProjection;
-  /** The items that a projection cannot hold, by the text that marks their place in it. */
-  attachments?: Record<string, Part>;
-};
+export type ResultContent = Extras &
+  Omit<ToolResultContent, 'modelProjection'> & {
+    modelProjection?: DurableToolResultProjection;
+    /** The items that a projection cannot hold, by the text that marks their place in it. */
+    attachments?: Record<string, Part>;
+  };
 
 /** `call` is the call as the SDK parsed it, which is what the request's signature covers. */
 export type ApprovalRequest = { kind: 'tool_approval_request'; request: Part; call: Part };
