@@ -9,6 +9,7 @@ mod history;
 mod ingest;
 mod invocations;
 mod mirror;
+mod outline;
 mod sessions;
 mod store;
 mod upkeep;
@@ -94,6 +95,10 @@ fn find(name: &str) -> Option<(Access, Handler)> {
 
         "listSessions" => (Read, sessions::list),
         "listRuns" => (Read, sessions::list_runs),
+        "listEvents" => (Read, outline::list_events),
+        "listRunEvents" => (Read, outline::list_run_events),
+        "listAnyInvocations" => (Read, outline::list_invocations),
+        "weighHistory" => (Read, outline::weigh_history),
         "purgeSession" => (Write, sessions::purge),
         "rebuildStep" => (Own, sessions::rebuild_step),
         "release" => (Own, store::release),

@@ -1,0 +1,34 @@
+/** The lines of an export, which docs/cli.md describes. */
+
+import { createHash } from 'node:crypto';
+import { call } from '../../bridge/call.js';
+import type { ArtifactRecord, LegacyOpening } from '../../ledger/index.js';
+import { MODEL_PROJECTION_TRANSITION_EVENT_TYPE } from '../../projection/index.js';
+import type { AgentRunEvent, RuntimeEvent } from '../../types.js';
+
+export const FORMAT_VERSION = 1;
+
+export type Line =
+  | { type: 'ledgerfold'; version: number }
+  | { type: 'session'; sessionId: string }
+  | { type: 'runEvent'; event: AgentRunEvent }
+  | { type: 'runEventsEnd'; transitionsSha256: string }
+  | { type: 'payload'; base64: string }
+  | { type: 'artifact'; record: ArtifactRecord; payloadBytes: number | null }
+  | { type: 'event'; event: RuntimeEvent }
+  | { type: 'legacyOpening'; opening: LegacyOpening }
+  | { type: 'sessionEnd'; lines: number }
+  | { type: 'end'; sessions: number };
+
+/** Shows whether a Session's transitions came through unchanged, however their lines were spaced. */
+export class TransitionsDigest {
+  private readonly hash = createHash('sha256');
+
+  add(event: AgentRunEvent): void {
+    if (event.type === MODEL_PROJECTION_TRANSITION_EVENT_TYPE) this.hash.update(call<string>('canonical', event));
+  }
+
+  finish(): string {
+    return this.hash.digest('hex');
+  }
+}
