@@ -96,3 +96,16 @@ test('a replacement with no canonical JSON fails the fold only if it applies, in
   expect(fold(events, [...transitions, { ...broken, transitionId: 'z' }]).rejected).toHaveLength(1);
   expect(() => fold(events, [...transitions, { ...broken, transitionId: 'a' }])).toThrow(/cannot hold undefined/);
 });
+
+test.each([
+  ['undefined', { value: undefined }],
+  ['NaN', { value: Number.NaN }],
+  ['a class instance', { value: new Date(0) }],
+  ['a bigint', { value: { deep: 1n } }],
+  ['a cycle', ((cycle) => Object.assign(cycle, { cycle }))({})],
+])('a last replacement that holds %s is refused, though it is never hashed', (_, flaw) => {
+  const event = toolResult('flawed', text('body'));
+  const sound = replace('flawed', text('body'), text('short'));
+  expect(fold([event], [sound]).applied).toEqual([sound]);
+  expect(() => fold([event], [{ ...sound, replacement: json(flaw) }])).toThrow(TypeError);
+});

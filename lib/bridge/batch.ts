@@ -6,7 +6,7 @@ import { ReplyReader } from './reply.js';
 import { type Tape, withTape } from './tape.js';
 
 /** About how much crosses to Rust at once: enough to spread the cost of a call, little enough to stay in the cache. */
-const BATCH_UNITS = 96 * 1024;
+const BATCH_UNITS = 160 * 1024;
 
 /**
  * The answers to `count` inputs, none of which holds an object of the caller's.
@@ -28,7 +28,7 @@ export function callEach<Answer>(rule: string, count: number, append: (tape: Tap
     const pipeline = new native.Pipeline(rule);
     let chunks: Chunk[];
     try {
-      for (; tape.length > 0; fill()) pipeline.push(tape.words, tape.length, tape.attachments);
+      for (; tape.length > 0; fill()) pipeline.push(tape.words, tape.length, tape.attachments, tape.units);
     } finally {
       chunks = pipeline.finish();
     }

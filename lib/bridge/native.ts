@@ -17,7 +17,7 @@ export interface NativeLedger {
 
 /** Answers batches on a second thread while more are written. */
 interface NativePipeline {
-  push(words: Uint16Array, length: number, attachments: Attachment[]): void;
+  push(words: Uint16Array, length: number, attachments: Attachment[], units: number): void;
   finish(): Chunk[];
 }
 

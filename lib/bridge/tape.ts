@@ -8,7 +8,7 @@ export { Bytes } from './walk.js';
 /** A head with this number is followed by the real one. */
 const WIDE = 0xfff;
 const SHORT_UNITS_MAX = 96;
-/** A page's short strings are joined and copied in one go, which is faster than a loop over each. */
+/** A page's short strings follow its heads end to end, so that Rust can spell them in one go. */
 const PAGE_ITEMS = 2048;
 const ITEM_WORDS_MAX = 5;
 const WORDS_INITIAL = 1 << 16;
@@ -20,6 +20,8 @@ const ITEM_BYTES = 32;
 /** For each item of a shape's definition, a share of its head and its list of keys. */
 const DEFINITION_BYTES = 96;
 
+/** Joining strings instead would make garbage, and a collection in mid-fold costs more than the fold. */
+const pageText = new Uint16Array(PAGE_ITEMS * SHORT_UNITS_MAX);
 const float = new Float64Array(1);
 const floatWords = new Uint16Array(float.buffer);
 
@@ -29,7 +31,6 @@ export class Tape {
   /** How many code units the strings and keys have, each counted as often as it occurs. */
   units = 0;
   private unitsBeforeLast = 0;
-  private bytes = Buffer.from(this.words.buffer);
   private readonly walk = new Walk();
 
   get attachments(): Attachment[] {
@@ -82,7 +83,6 @@ export class Tape {
     const words = new Uint16Array(capacity);
     words.set(this.words.subarray(0, this.length));
     this.words = words;
-    this.bytes = Buffer.from(words.buffer);
   }
 
   private reserve(count: number): void {
@@ -96,7 +96,7 @@ export class Tape {
     const last = Math.min(end, first + PAGE_ITEMS);
     let next = first;
     let at = start + 4;
-    let text = '';
+    let textLength = 0;
     let units = 0;
     while (next < last) {
       const item = items[next++];
@@ -104,7 +104,7 @@ export class Tape {
       let number: number;
       if (typeof item === 'string') {
         if (item.length <= SHORT_UNITS_MAX) {
-          text += item;
+          for (let unit = 0; unit < item.length; unit++) pageText[textLength++] = item.charCodeAt(unit);
           words[at++] = (item.length << 4) | Tag.String;
           continue;
         }
@@ -144,12 +144,13 @@ export class Tape {
       }
     }
     setWide(words, start, at - start - 4);
-    setWide(words, start + 2, text.length);
+    setWide(words, start + 2, textLength);
     this.length = at;
-    this.units += units + text.length;
+    this.units += units + textLength;
     if (this.units > UNITS_MAX) throw new RangeError('The value is too large: it holds over 2^29 characters');
-    this.reserve(text.length);
-    if (text.length > 0) this.length += this.bytes.write(text, at * 2, text.length * 2, 'utf16le') / 2;
+    this.reserve(textLength);
+    if (textLength > 0) this.words.set(pageText.subarray(0, textLength), at);
+    this.length += textLength;
     return next;
   }
 }

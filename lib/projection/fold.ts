@@ -17,6 +17,7 @@ export interface EffectiveModelProjections<Event> {
 }
 
 const SKETCHES = 1 << 12;
+const PLAIN_VALUES_MAX = 64;
 const KEY_SUFFIX = `::${TARGET_PART}`;
 
 /** Indexes of the transitions that apply to one result, root first; `null` if it has no base projection. */
@@ -50,10 +51,29 @@ function groupByEvent(transitions: Iterable<ModelProjectionTransition>) {
   return groups;
 }
 
-function linkFields(transition: ModelProjectionTransition): object {
-  const { transitionId, previousTransitionId, sourceProjectionDigest, replacement } = transition;
-  const { toolCallId, toolName } = transition.target;
-  return { transitionId, previousTransitionId, sourceProjectionDigest, target: { toolCallId, toolName }, replacement };
+/** What is left of `budget` after counting the values of `value`. Below 0 unless it is small and plainly JSON. */
+function spendOnJson(value: unknown, budget: number): number {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return budget - 1;
+  if (typeof value === 'number') return Number.isFinite(value) ? budget - 1 : -1;
+  if (typeof value !== 'object' || Object.getPrototypeOf(value) !== Object.prototype) return -1;
+  let left = budget - 1;
+  for (const key in value) if (left >= 0) left = spendOnJson((value as Record<string, unknown>)[key], left);
+  return left;
+}
+
+/**
+ * What Rust needs of each link. A replacement that nothing follows is never hashed and need only be JSON, so where it
+ * plainly is, it stays behind: reading placeholders would otherwise be a third of a fold.
+ */
+function linkFields(links: readonly ModelProjectionTransition[]): object[] {
+  const followed = links.length > 1 ? new Set(links.map((link) => link.previousTransitionId)) : undefined;
+  return links.map(({ transitionId, previousTransitionId, sourceProjectionDigest, target, replacement }) => ({
+    transitionId,
+    previousTransitionId,
+    sourceProjectionDigest,
+    target: { toolCallId: target.toolCallId, toolName: target.toolName },
+    replacement: followed?.has(transitionId) || spendOnJson(replacement, PLAIN_VALUES_MAX) < 0 ? replacement : null,
+  }));
 }
 
 function showing<Event extends FoldableEvent>(event: Event, projection: DurableToolResultProjection): Event {
@@ -96,7 +116,7 @@ export function reduceEffectiveModelProjections<Event extends FoldableEvent>(
     }
     target.links = group.length === 1 ? group : [...new Set(group)];
     const source = baseSource(content, event.sessionId);
-    const input = { id: content.id, name: content.name, source, transitions: target.links.map(linkFields) };
+    const input = { id: content.id, name: content.name, source, transitions: linkFields(target.links) };
     questions.push({ key: event.id, input });
   }
 

@@ -18,10 +18,17 @@ const WAITING_BATCHES_MAX: usize = 3;
 static HAS_SECOND_CORE: LazyLock<bool> =
     LazyLock::new(|| thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
 
+/// A batch's long strings as JavaScript gave them. Spelling them is left to whichever thread takes the batch.
+pub struct LongStrings {
+    pub units: Vec<u16>,
+    /// Where each one ends in `units`.
+    pub ends: Vec<usize>,
+}
+
 struct Batch {
     number: usize,
     words: Vec<u16>,
-    attachments: Vec<Attachment>,
+    strings: LongStrings,
 }
 
 type Answered = (usize, Result<Chunk>);
@@ -35,7 +42,11 @@ impl Queue {
     fn answer(&self, arena: &mut Arena, batch: Batch) -> Answered {
         arena.reset();
         let answer = contain_panic(|| {
-            let inputs = Tape { words: &batch.words, attachments: &batch.attachments }.read(arena)?;
+            let LongStrings { units, ends } = &batch.strings;
+            let starts = [0].iter().chain(ends);
+            let attachments: Vec<_> =
+                starts.zip(ends).map(|(start, end)| Attachment::spell(&units[*start..*end])).collect();
+            let inputs = Tape { words: &batch.words, attachments: &attachments }.read(arena)?;
             let mut reply = Reply::default();
             reply.push(super::call(arena, &self.rule, Arguments(&inputs))?)?;
             Ok(reply.finish())
@@ -69,8 +80,8 @@ impl Pipeline {
         Self { queue, sender, helper, arena: Arena::default(), answered: Vec::new(), pushed: 0 }
     }
 
-    pub fn push(&mut self, words: Vec<u16>, attachments: Vec<Attachment>) {
-        let batch = Batch { number: self.pushed, words, attachments };
+    pub fn push(&mut self, words: Vec<u16>, strings: LongStrings) {
+        let batch = Batch { number: self.pushed, words, strings };
         self.pushed += 1;
         if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = self.sender.try_send(batch) {
             self.answered.push(self.queue.answer(&mut self.arena, batch));

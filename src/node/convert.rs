@@ -3,8 +3,8 @@
 use napi::bindgen_prelude::{Array, BufferSlice, FromNapiValue, ToNapiValue, Uint8ArraySlice, Unknown};
 use napi::{Env, JsValue, Status, ValueType, check_status, sys};
 
+use crate::calls::pipeline::LongStrings;
 use crate::error::{Code, Error};
-use crate::json::spell;
 use crate::wire::{Attachment, Chunk};
 
 /// Copies a tape's long strings and byte arrays out of JavaScript.
@@ -12,30 +12,47 @@ pub fn attachments(env: &Env, attached: &Array) -> napi::Result<Vec<Attachment>>
     let mut units = Vec::new();
     (0..attached.len())
         .map(|index| {
-            let value: Unknown = attached.get(index)?.ok_or_else(|| napi::Error::from_status(Status::InvalidArg))?;
+            let value = item(attached, index)?;
             if value.get_type()? != ValueType::String {
                 return Ok(Attachment::Bytes(Uint8ArraySlice::from_unknown(value)?.to_vec()));
             }
-            read_utf16(env, value, &mut units)?;
-            let mut spelled = String::new();
-            spell::push_utf16(&mut spelled, &units);
-            Ok(Attachment::Text(spelled))
+            units.clear();
+            read_utf16(env, value, &mut units).map(|()| Attachment::spell(&units))
         })
         .collect()
 }
 
-/// UTF-16 is the only exact read: UTF-8 replaces a lone surrogate and Latin-1 truncates.
+/// Copies a tape's long strings out of JavaScript, end to end. There are about `units` code units in all.
+pub fn long_strings(env: &Env, attached: &Array, units: usize) -> napi::Result<LongStrings> {
+    let mut strings = LongStrings { units: Vec::with_capacity(units + 1), ends: Vec::new() };
+    for index in 0..attached.len() {
+        read_utf16(env, item(attached, index)?, &mut strings.units)?;
+        strings.ends.push(strings.units.len());
+    }
+    Ok(strings)
+}
+
+fn item<'env>(array: &Array<'env>, index: u32) -> napi::Result<Unknown<'env>> {
+    array.get(index)?.ok_or_else(|| napi::Error::from_status(Status::InvalidArg))
+}
+
+/// Appends a string to `units`. UTF-16 is the only exact read: UTF-8 replaces a lone surrogate and Latin-1 truncates.
 pub fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Result<()> {
     let mut length = 0;
-    units.clear();
     // SAFETY: a null buffer asks for the length. The second call writes at most `length + 1` units, for which there
     // is room, and reports how many it wrote before the terminator.
     unsafe {
         let read = sys::napi_get_value_string_utf16;
         check_status!(read(env.raw(), string.raw(), std::ptr::null_mut(), 0, &mut length))?;
         units.reserve(length + 1);
-        check_status!(read(env.raw(), string.raw(), units.as_mut_ptr(), length + 1, &mut length))?;
-        units.set_len(length);
+        check_status!(read(
+            env.raw(),
+            string.raw(),
+            units.spare_capacity_mut().as_mut_ptr().cast(),
+            length + 1,
+            &mut length
+        ))?;
+        units.set_len(units.len() + length);
     }
     Ok(())
 }

@@ -18,9 +18,16 @@ impl Pipeline {
     }
 
     #[napi(catch_unwind)]
-    pub fn push(&mut self, env: &Env, words: Uint16ArraySlice, length: u32, attached: Array) -> napi::Result<()> {
+    pub fn push(
+        &mut self,
+        env: &Env,
+        words: Uint16ArraySlice,
+        length: u32,
+        attached: Array,
+        units: u32,
+    ) -> napi::Result<()> {
         if let Some(pipeline) = &mut self.0 {
-            pipeline.push(words[..length as usize].to_vec(), convert::attachments(env, &attached)?);
+            pipeline.push(words[..length as usize].to_vec(), convert::long_strings(env, &attached, units as usize)?);
         }
         Ok(())
     }

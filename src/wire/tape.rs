@@ -47,6 +47,14 @@ pub enum Attachment {
     Bytes(Vec<u8>),
 }
 
+impl Attachment {
+    pub fn spell(units: &[u16]) -> Self {
+        let mut spelled = String::new();
+        crate::json::spell::push_utf16(&mut spelled, units);
+        Self::Text(spelled)
+    }
+}
+
 /// The arguments of one call.
 pub struct Tape<'a> {
     pub words: &'a [u16],
