@@ -97,6 +97,7 @@ test('whichever line is cut, dropped or spoiled, the load fails, names a line an
     ];
     if (line.includes('"runEvent"')) spoiled.push([lines.with(index, line.replace('projection', 'x')), 'a transition']);
     if (line.includes('"event",')) spoiled.push([lines.with(index, line.replace('"ts"', '"x"')), `line ${index + 1}:`]);
+    if (line.includes('SECRET line')) spoiled.push([lines.with(index, line.replaceAll(' ', '\xa0')), 'has changed']);
     for (const [input, fault] of spoiled) {
       const ledger = open();
       await expect(loadText(ledger, input.join('\n'))).rejects.toThrow(fault);

@@ -5,7 +5,7 @@ import type { Ledger, Progress, RunSummary, SessionSummary } from '../../ledger/
 import type { AgentRunEvent, RuntimeEvent } from '../../types.js';
 import { channelOf } from '../job.js';
 import { inertJson } from '../text.js';
-import { FORMAT_VERSION, type Line, TransitionsDigest } from './format.js';
+import { eventDigest, FORMAT_VERSION, type Line, TransitionsDigest } from './format.js';
 
 /** An artifact can be longer in base64 than the longest string. */
 const PAYLOAD_LINE_BYTES = 3 * 1024 * 1024;
@@ -48,6 +48,8 @@ async function* eventLines(
   runs: RunSummary[],
   places: Place[],
 ): AsyncIterable<Line[]> {
+  const { transitions } = await ledger.loadModelProjectionTransitions(sessionId);
+  const targets = new Set(transitions.map(({ target }) => target.runtimeEventId));
   const lastPlaces = new Map(places.map((place) => [place.runId, place]));
   /** What is left of each run that is under way, last event first. */
   const unsent = new Map<string, RuntimeEvent[]>();
@@ -70,7 +72,7 @@ async function* eventLines(
     do {
       event = rest.pop();
       if (!event) throw ledgerError('LEDGER_CONFLICT', `Session ${sessionId} lost events while it was being exported`);
-      lines.push({ type: 'event', event });
+      lines.push({ type: 'event', event, sha256: targets.has(event.id) ? eventDigest(event) : undefined });
     } while (event.id !== place.id || event.partial !== place.partial);
     if (lastPlaces.get(place.runId) !== place) continue;
     sendSnapshots(rest);

@@ -15,10 +15,14 @@ export type Line =
   | { type: 'runEventsEnd'; transitionsSha256: string }
   | { type: 'payload'; base64: string }
   | { type: 'artifact'; record: ArtifactRecord; payloadBytes: number | null }
-  | { type: 'event'; event: RuntimeEvent }
+  | { type: 'event'; event: RuntimeEvent; sha256?: string }
   | { type: 'legacyOpening'; opening: LegacyOpening }
   | { type: 'sessionEnd'; lines: number }
   | { type: 'end'; sessions: number };
+
+/** Goes with an event that a transition names: were it changed, the transition would miss it and show its body. */
+export const eventDigest = (event: RuntimeEvent): string =>
+  createHash('sha256').update(call<string>('canonical', event)).digest('hex');
 
 /** Shows whether a Session's transitions came through unchanged, however their lines were spaced. */
 export class TransitionsDigest {

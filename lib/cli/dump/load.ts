@@ -2,7 +2,7 @@
 
 import type { Ingested, Ledger } from '../../ledger/index.js';
 import { type Batch, type Entry, LineError, store } from './batches.js';
-import { FORMAT_VERSION, type Line, TransitionsDigest } from './format.js';
+import { eventDigest, FORMAT_VERSION, type Line, TransitionsDigest } from './format.js';
 import { readLine, splitLines } from './lines.js';
 
 const BATCH_BYTES = 4 * 1024 * 1024;
@@ -120,6 +120,9 @@ class Reader {
         break;
       }
       case 'event':
+        if (line.sha256 !== undefined && line.sha256 !== eventDigest(line.event)) {
+          throw new Error('its event has changed since the export, so its transitions would no longer hide it');
+        }
         this.add('runtimeEvents', line.event);
         break;
       case 'legacyOpening':
