@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { Ledger } from 'ledgerfold';
 import { MakaState } from '../../__test__/maka/state.mjs';
 import { freshSeed, median, time } from '../measure.mjs';
 import { scratchPath, storeSessions } from '../stored.mjs';
@@ -13,16 +14,20 @@ const ROUNDS = 3;
 
 /** Each command's arguments, made anew for every round so that what it creates is new. */
 async function commandsFor(count) {
-  const session = makeSession({ seed: freshSeed(), events: count });
-  const { sessionId, events, runEvents, expected } = session;
+  const { sessionId, events } = makeSession({ seed: freshSeed(), events: count });
+  // The workload's own transitions point at artifacts that it does not supply, so the ledger does the archiving.
+  const ledger = await storeSessions({ sessionId, events });
+  const writer = Ledger.open(ledger);
+  const { runId } = events.at(-1);
+  const [archived] = (await writer.prune(sessionId, { runId, mode: 'stale' })).archived;
+  const runEvents = await writer.readEvents(sessionId, runId);
+  writer.close();
   const state = new MakaState(scratchPath(), 'spine');
   state.database.exec('BEGIN');
   for (const event of events) state.event(event);
   for (const event of runEvents) state.runEvent(event);
   state.database.exec('COMMIT');
-  const [source, ledger, dump] = [state.close(), await storeSessions(session), scratchPath()];
-  const archived = runEvents.find(({ data }) => data?.transition?.transitionId === expected.applied[0]).data
-    .runtimeEventId;
+  const [source, dump] = [state.close(), scratchPath()];
   return {
     dump,
     round: () => ({
