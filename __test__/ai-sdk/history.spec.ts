@@ -174,6 +174,22 @@ forEachWay(({ name, way, version, scripted, turn, fresh, nextPrompt }) => {
     expect(await ledger.listArtifacts('s')).toMatchObject([{ kind: 'image', sizeBytes: png.length }]);
   });
 
+  test('large text beside an image is archived before it is sent, and the image is still shown', async () => {
+    const data = '89504e470d0a1a0a';
+    const image =
+      version === 6
+        ? { type: 'image-data', mediaType: 'image/png', data }
+        : { type: 'file', mediaType: 'image/png', data: { type: 'data', data } };
+    const shoot = tool(() => 'shot', {
+      toModelOutput: () => ({ type: 'content', value: [text(`${large('tree')} the end`), image] }),
+    });
+    const model = scripted([[call('a', 'shoot')]]);
+    await turn(fresh().session, { model, tools: { shoot }, prompt: 'look' });
+    const [placeholder, shown] = outputsIn(model.prompts[1])[0].value;
+    expect([JSON.parse(placeholder.text).preview, shown]).toEqual([expect.stringContaining('tree'), image]);
+    expect(placeholder.text).not.toContain('the end');
+  });
+
   test('a lone surrogate is stored exactly and sent well-formed', async () => {
     const { ledger, session } = fresh();
     const outputs = ['cut \ud83d', { 'key \udc00': ['\ud800'] }, `\ud83d${large('big')}`];

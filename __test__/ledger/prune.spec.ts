@@ -68,6 +68,20 @@ test('an oversized prune takes every Turn but spares images', async () => {
   await expect(prune({ mode: 'all' })).rejects.toThrow(/options\.mode must be "stale" or/);
 });
 
+test('an oversized prune weighs only the text beside images, and keeps them in the placeholder', async () => {
+  const ledger = open();
+  const run = await begin(ledger, 't');
+  const [image] = IMAGE.modelProjection.parts;
+  const use = (text) =>
+    useTool(run, 'c', '', {
+      content: { modelProjection: { ...IMAGE.modelProjection, parts: [{ kind: 'text', text }, image, image] } },
+    });
+  const [, long] = [await use(MEDIUM), await use(large('long'))];
+  const { archived, tokensAfter } = await ledger.prune('s', { runId: run.runId, mode: 'oversized' });
+  expect([archived, tokensAfter > 4 * 2000]).toEqual([[long.id], true]);
+  expect((await ledger.explain('s', long.id)).projection.value.images).toEqual([image, image]);
+});
+
 describe('an active prune', () => {
   const read = (args) => ({ name: 'Read', args });
   const bash = (command, more) => ({ name: 'Bash', args: { command, ...more } });

@@ -1,5 +1,6 @@
 /** Turns each stored event back into a part of a message, once. */
 
+import { isRecord } from '../invocation/records.js';
 import { hasCode } from '../ledger/errors.js';
 import type { Ledger } from '../ledger/index.js';
 import {
@@ -7,6 +8,7 @@ import {
   type DurableToolResultProjection,
   type DurableToolResultProjectionPart,
   durableProjectionToToolResultOutput,
+  isArchivedToolResultPlaceholder,
 } from '../projection/index.js';
 import type { RuntimeEvent } from '../types.js';
 import type { Content, ResultContent } from './events.js';
@@ -80,8 +82,9 @@ export class Pieces {
         const shown =
           content.modelProjection ??
           (compatibilityToolResultProjection(content, sessionId) as DurableToolResultProjection);
-        if (shown.kind !== 'content') return { ...part, output: durableProjectionToToolResultOutput(shown) };
-        return this.itemsOf(shown.parts, content, sessionId).then((output) => ({ ...part, output }));
+        const parts = partsOf(shown);
+        if (!parts) return { ...part, output: durableProjectionToToolResultOutput(shown) };
+        return this.itemsOf(parts, content, sessionId).then((output) => ({ ...part, output }));
       }
       case 'message_part':
         return content.part;
@@ -118,6 +121,20 @@ export class Pieces {
       return { type: 'text', text: `[An ${mediaType} image that is no longer stored.]` };
     }
   }
+}
+
+/** A projection's parts, if it has any. A placeholder has when it took the text of a result and left its images. */
+function partsOf(shown: DurableToolResultProjection): DurableToolResultProjectionPart[] | undefined {
+  if (shown.kind === 'content') return shown.parts;
+  if (shown.kind !== 'json' || !isRecord(shown.value) || !Array.isArray(shown.value.images)) return undefined;
+  const { images, ...placeholder } = shown.value;
+  const parts = [{ kind: 'text', text: JSON.stringify(placeholder) }, ...(images as unknown[])];
+  // A tool may return a look-alike, so what is not a projection's parts stays JSON.
+  const projection = compatibilityToolResultProjection(
+    { modelProjection: { version: 1, kind: 'content', parts } } as ResultContent,
+    '',
+  );
+  return isArchivedToolResultPlaceholder(placeholder) && projection?.kind === 'content' ? projection.parts : undefined;
 }
 
 function pieceOf({ id, role, refs, content }: RuntimeEvent, part: Part): Piece {

@@ -49,7 +49,10 @@ export interface ActivePruneOptions extends DecisionOptions {
   includeNewestStep?: boolean;
 }
 
-/** Archives large results of any Turn, but none with an image. Run before each step, it rewrites nothing that was sent. */
+/**
+ * Archives results of any Turn whose text is large. Their images stay, as the placeholder's `images`.
+ * Run before each step, it rewrites nothing that was sent.
+ */
 export interface OversizedPruneOptions extends DecisionOptions {
   mode: 'oversized';
   exceptTools?: readonly string[];

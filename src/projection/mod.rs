@@ -16,7 +16,7 @@ use crate::object;
 
 pub const CHARS_PER_TOKEN: f64 = 4.0;
 /// What an image is taken to cost, whatever its size.
-const TOKENS_PER_ARTIFACT: f64 = 2000.0;
+pub const TOKENS_PER_ARTIFACT: f64 = 2000.0;
 
 pub fn is_tool_result(content: Value<'_>) -> bool {
     content.get("kind").is("function_response")

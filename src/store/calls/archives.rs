@@ -54,7 +54,14 @@ fn text<'a>(object: Value<'a>, key: &str) -> Text<'a> {
 fn request<'a>(source: Source<'_>, options: Value<'a>, reason: Value<'a>, now: f64) -> Result<Request<'a>> {
     let preview_chars = integer(options.get("previewChars"), "options.previewChars", 0, u32::MAX)?;
     source.catalog.records.require_scoped()?;
-    Ok(Request { run: source.require_invocation(text(options, "runId"))?.clone(), reason, preview_chars, now })
+    let text_only = options.get("mode").is("oversized").then(|| StalePolicy::read(options));
+    Ok(Request {
+        run: source.require_invocation(text(options, "runId"))?.clone(),
+        reason,
+        preview_chars,
+        text_only,
+        now,
+    })
 }
 
 pub fn archive<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {

@@ -78,7 +78,8 @@ impl Summary {
         traits.set(Traits::PLAIN, matches!(shown.get("kind").as_str(), Some("text" | "json")));
         traits.set(Traits::ERROR, shown.get("isError").is_true());
         let tokens = projection::estimated_tokens(shown, &projection::body(arena, shown)?, CHARS_PER_TOKEN);
-        Ok(Self { traits, tokens: tokens as u32 })
+        let kept_images = placeholder::in_projection(shown).map_or(0, |held| held.get("images").items().len());
+        Ok(Self { traits, tokens: (tokens + kept_images as f64 * projection::TOKENS_PER_ARTIFACT) as u32 })
     }
 
     /// Whether the event belongs in a prompt.

@@ -1,6 +1,7 @@
 //! The one writer of archive decisions. It reads the chain and extends it in one transaction, so it has no rivals.
 
 use super::{Folded, Source};
+use crate::archive::stale::StalePolicy;
 use crate::archive::{self, placeholder};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -22,6 +23,8 @@ pub struct Request<'a> {
     pub run: Run,
     pub reason: Value<'a>,
     pub preview_chars: Option<usize>,
+    /// Archives only a result whose text alone is over this policy's threshold, and keeps its images in sight.
+    pub text_only: Option<StalePolicy>,
     pub now: f64,
 }
 
@@ -99,12 +102,22 @@ pub fn archive<'a>(
     });
     // A legacy result's projection is derived by rules that may change, so its body is kept as an artifact.
     let as_artifact = tip.traits.contains(Traits::LEGACY);
-    let Ok(placeholder) = build_placeholder(arena, facts, as_artifact, &body, request.preview_chars) else {
+    let Ok(mut placeholder) = build_placeholder(arena, facts, as_artifact, &body, request.preview_chars) else {
         return Ok(None);
     };
+    let text_tokens = |text: &str| projection::text_tokens(spell::utf16_length(text), CHARS_PER_TOKEN);
+    let mut drops_images = tip.traits.contains(Traits::IMAGE);
+    if let Some(policy) = request.text_only.as_ref().filter(|_| drops_images) {
+        if !policy.wants(false, text_tokens(&body)) {
+            return Ok(None);
+        }
+        placeholder = arena.with(placeholder, "images", arena.array(projection::artifact_parts(tip.projection)));
+        drops_images = false;
+    }
     let shown = json::plain(placeholder)?;
-    let saves_tokens = projection::text_tokens(spell::utf16_length(&shown), CHARS_PER_TOKEN) < tokens;
-    if !saves_tokens || (shown.len() >= body.len() && !tip.traits.contains(Traits::IMAGE)) {
+    let (saved_tokens, saves_bytes) =
+        if drops_images { (tokens, true) } else { (text_tokens(&body), shown.len() < body.len()) };
+    if !saves_bytes || text_tokens(&shown) >= saved_tokens {
         return Ok(None);
     }
     let (session_id, now) = (facts.get("sessionId"), request.now.into());

@@ -8,6 +8,7 @@ use crate::archive::stale::StalePolicy;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
+use crate::projection::TOKENS_PER_ARTIFACT;
 use crate::store::facts::{Run, Summary, Traits, events};
 use crate::store::file::Tally;
 use crate::store::writer::Writer;
@@ -41,10 +42,11 @@ pub fn stale<'s, 'a>(source: Source<'s>, replica: &'s Replica, policy: &StalePol
     })
 }
 
-/// Of any Turn, the newest step included. An image is spared, since the model may not have seen it yet.
+/// Of any Turn, the newest step included. Only text counts, since the model may not have seen an image yet.
 pub fn oversized<'s, 'a>(source: Source<'s>, replica: &'s Replica, policy: &StalePolicy) -> Vec<Candidate<'s, 'a>> {
     whole_results(source, replica, |_, summary| {
-        !summary.traits.contains(Traits::IMAGE) && policy.wants(false, summary.tokens.into())
+        let image_tokens_at_least = if summary.traits.contains(Traits::IMAGE) { TOKENS_PER_ARTIFACT } else { 0.0 };
+        policy.wants(false, f64::from(summary.tokens) - image_tokens_at_least)
     })
 }
 
