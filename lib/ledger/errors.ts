@@ -39,6 +39,12 @@ export function hasCode(error: unknown, code: LedgerErrorCode): error is LedgerE
   return error instanceof Error && (error as LedgerError).code === code;
 }
 
+/** Whether the fault lies with a record that was offered, and not with the ledger. */
+export function isRefusal(error: unknown): error is Error {
+  const isInvalid = error instanceof TypeError || error instanceof RangeError;
+  return isInvalid || hasCode(error, 'LEDGER_CONFLICT') || hasCode(error, 'LEDGER_TOO_LARGE');
+}
+
 export function fromNative(code: string, message: string): Error {
   if (code === 'TYPE') return new TypeError(message);
   return code === 'RANGE' ? new RangeError(message) : ledgerError(code as LedgerErrorCode, message);

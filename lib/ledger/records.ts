@@ -29,16 +29,6 @@ export interface Ingested {
   skipped: number;
 }
 
-/** What the project's own bulk writers may ask of an ingest. */
-export interface IngestMode {
-  /** Create the Session even if nothing is added. */
-  keepEmpty?: boolean;
-  /** Purge the Session first, in the same transaction. */
-  replace?: boolean;
-  /** For each run event, which of its run's equal ones it is, from 1. Needed when a run spans several batches. */
-  occurrences?: readonly number[];
-}
-
 export interface SessionSummary {
   sessionId: string;
   runs: number;
@@ -82,7 +72,7 @@ export async function ingest(
   channel: Channel,
   sessionId: string,
   records: IngestRecords<RuntimeEventEnvelope, AgentRunEvent>,
-  mode: IngestMode = {},
+  { keepEmpty = false } = {},
 ): Promise<Ingested> {
   if (!isRecord(records as unknown)) throw new TypeError('records must be an object');
   const mapped = (list: unknown, change: (item: unknown) => unknown) => (Array.isArray(list) ? list.map(change) : list);
@@ -91,7 +81,7 @@ export async function ingest(
     runEvents: mapped(records.runEvents, runEventText),
     artifacts: mapped(records.artifacts, withBytes),
   };
-  return channel.call('ingest', sessionId, batch, channel.now(), mode);
+  return channel.call('ingest', sessionId, batch, channel.now(), keepEmpty);
 }
 
 export async function readSessionEvents<Event>(channel: Channel, sessionId: string): Promise<Event[]> {

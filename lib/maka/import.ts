@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { Bytes } from '../bridge/tape.js';
 import type { Channel } from '../ledger/channel.js';
-import { hasCode, type LedgerErrorCode, ledgerError } from '../ledger/errors.js';
+import { hasCode, isRefusal, type LedgerErrorCode, ledgerError } from '../ledger/errors.js';
 import { betweenSteps, checkLongCall, type LongCallOptions } from '../ledger/long-call.js';
 import { checkPath } from '../ledger/options.js';
 import { type Message, type Part, receive } from './pipe.js';
@@ -79,12 +79,6 @@ async function* readInChild(stateDir: string, signal?: AbortSignal): AsyncGenera
     child.stdout.destroy();
     await ended;
   }
-}
-
-/** Whether the fault lies with a row, and not with the ledger. */
-function isRefusal(error: unknown): error is Error {
-  const isInvalid = error instanceof TypeError || error instanceof RangeError;
-  return isInvalid || hasCode(error, 'LEDGER_CONFLICT') || hasCode(error, 'LEDGER_TOO_LARGE');
 }
 
 function repack(rows: Row[]): PackedRows {

@@ -1,6 +1,6 @@
 /** Stores the records of an export in large transactions, and finds the line of one that the ledger refuses. */
 
-import { hasCode } from '../../ledger/errors.js';
+import { isRefusal } from '../../ledger/errors.js';
 import type { Ingested, IngestRecords, Ledger } from '../../ledger/index.js';
 import { ingest } from '../../ledger/records.js';
 import type { AgentRunEvent, RuntimeEvent } from '../../types.js';
@@ -29,12 +29,6 @@ export class LineError extends Error {
     super(messageOf(cause), { cause });
   }
 }
-
-/** Whether the fault lies with a record, and not with the ledger. */
-const isRefusal = (error: unknown) =>
-  error instanceof TypeError ||
-  error instanceof RangeError ||
-  (['LEDGER_CONFLICT', 'LEDGER_TOO_LARGE'] as const).some((code) => hasCode(error, code));
 
 function write(ledger: Ledger, sessionId: string, entries: Entry[]): Promise<Ingested> {
   const records: Record<keyof Records, object[]> = {

@@ -10,7 +10,7 @@ use crate::schema::Rule::{self, Any, Closed, ListOf};
 use crate::schema::optional;
 use crate::store::facts::events::locate;
 use crate::store::file::Database;
-use crate::store::writer::{self, Seal, Writer, admit};
+use crate::store::writer::{Seal, Writer, admit};
 use crate::{bail, error, object};
 
 const LIST: Rule = ListOf(&Any);
@@ -33,15 +33,12 @@ impl Counts {
     }
 }
 
-/// Takes the Session, the batch, the time, and the settings of `IngestMode` in `lib/ledger/records.ts`.
+/// Takes the Session, the batch, the time, and whether to create a Session to which nothing is added.
 pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let (batch, now, mode) = (call.checked(1, "records", BATCH)?, call.now(2)?, call.at(3));
-    if mode.get("replace").is_true() {
-        writer::purge(call.database, call.session_id()?)?;
-    }
+    let (batch, now, keeps_empty) = (call.checked(1, "records", BATCH)?, call.now(2)?, call.at(3).is_true());
     let mut counts = Counts::default();
     call.write(|writer| {
-        if mode.get("keepEmpty").is_true() {
+        if keeps_empty {
             writer.keep();
         }
         // Events go first: where a legacy opening names another Turn than they do, theirs is the run's.
@@ -49,7 +46,7 @@ pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
         for record in batch.get("legacyOpenings").items() {
             writer.add_legacy_opening(call.arena, admit::legacy_opening(call.arena, *record)?)?;
         }
-        add_run_events(writer, batch.get("runEvents").items(), mode.get("occurrences").items(), &mut counts)?;
+        add_run_events(writer, batch.get("runEvents").items(), &[], &mut counts)?;
         for artifact in batch.get("artifacts").items() {
             let bytes = if let Value::Bytes(bytes) = artifact.get("bytes") { Some(bytes) } else { None };
             writer.put_artifact(call.arena, artifact.get("record"), bytes, true, now)?;
