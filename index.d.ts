@@ -1155,7 +1155,10 @@ interface ActivePruneOptions extends DecisionOptions {
   /** Also archives results that the model has not yet seen. Default `false`. */
   includeNewestStep?: boolean;
 }
-/** Archives large results of any Turn, but none with an image. Run before each step, it rewrites nothing that was sent. */
+/**
+ * Archives results of any Turn whose text is large. Their images stay, as the placeholder's `images`.
+ * Run before each step, it rewrites nothing that was sent.
+ */
 interface OversizedPruneOptions extends DecisionOptions {
   mode: 'oversized';
   exceptTools?: readonly string[];
@@ -1273,6 +1276,43 @@ interface CreatedArtifact {
   publishedByThisCall: boolean;
 }
 
+/** Following a running Maka through its own read methods. */
+
+/** What a source lists for each invocation. */
+interface SourceInvocation {
+  sessionId: string;
+  invocationId: string;
+  runId: string;
+  turnId: string;
+  openedAt: number;
+  opening: object;
+  terminalEvent?: object | undefined;
+}
+/** The read methods of Maka's two stores. */
+interface CatchUpSource {
+  runtimeEventStore: {
+    listSessionInvocations(sessionId: string): Promise<readonly SourceInvocation[]>;
+    readRuntimeEvents(sessionId: string, runId: string): Promise<readonly object[]>;
+  };
+  runStore: {
+    readEvents(sessionId: string, runId: string): Promise<readonly object[]>;
+    /** The JSON text of `[runId, count, highest sequence]` per run. Without it, every run's run events are read. */
+    readEventLedgerRevision?(sessionId: string): Promise<string>;
+  };
+}
+
+interface CopyOptions {
+  /** The new Session: 1 to 128 of `A-Z a-z 0-9 _ -`. */
+  sessionId: string;
+  /** Takes only the Turns that began no later than this one. Default: all. */
+  throughTurnId?: string;
+}
+interface Copied {
+  sessionId: string;
+  /** From each copied event's id to that of its copy. */
+  eventIds: Map<string, string>;
+}
+
 /** Assembles the effective history from the changes that Rust sends. */
 
 /** What the model sees of a Session. */
@@ -1359,6 +1399,40 @@ interface LongCallOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+/** Something of Maka's that was not imported as it stands. */
+interface ImportProblem {
+  /** A row that is not a valid record; one at odds with the ledger; an artifact's file; or damage that ends a Session early. */
+  code: 'unreadable_row' | 'conflict' | 'missing_payload' | 'unreadable_session';
+  sessionId: string;
+  runId?: string;
+  /** Of the event, run or artifact. */
+  id?: string;
+  message: string;
+  /** The artifact of that Session that keeps the row's text. */
+  artifactId?: string;
+}
+
+/** Brings a Maka state directory into a ledger. A child process reads it, and this one never opens it. */
+
+/** What an import did. */
+interface Imported {
+  /** In the source, whether or not they were new. */
+  sessions: number;
+  /** Durable RuntimeEvents that were added. */
+  events: number;
+  problems: ImportProblem[];
+}
+
+/** Publishes a projection's images as artifacts, with receipts. */
+
+interface LedgerArtifactPlan extends ArtifactPlan {
+  /** Stores the image, or finds it stored. Repeated calls share the first attempt. */
+  persist(): Promise<void>;
+  /** Removes the image if this plan published it and nobody has stored it since. It never rejects. */
+  retract(): Promise<void>;
+}
+type LedgerArtifactPlanner = (image: { bytes: Uint8Array; mediaType: string }) => LedgerArtifactPlan;
+
 interface Rebuilt {
   sessions: number;
   invocations: number;
@@ -1409,6 +1483,69 @@ interface RunSummary {
   legacyOpening?: LegacyOpening;
 }
 
+/** The long calls that look after a whole ledger. */
+
+interface ReclaimOptions extends LongCallOptions {
+  /** Counts what would go, and changes nothing. Default `false`. */
+  dryRun?: boolean;
+  /** Spares artifacts this young, whose transition or event may be on its way. Default an hour. */
+  graceMs?: number;
+}
+interface Reclaimed {
+  artifacts: number;
+  bodies: number;
+  /** Of those bodies, as they were stored. */
+  bytes: number;
+}
+/** `index_mismatch` is mended by `rebuildInvocationIndex`. */
+type ProblemCode =
+  | 'file_damaged'
+  | 'session_damaged'
+  | 'event_damaged'
+  | 'run_event_damaged'
+  | 'artifact_damaged'
+  | 'body_damaged'
+  | 'index_mismatch'
+  | 'transition_unreadable'
+  | 'archive_unreadable';
+/** A result that is shown whole although it has transitions, or a payload that the ledger was never given. */
+type WarningCode = 'digest_miss' | 'payload_missing';
+interface Finding<Code> {
+  code: Code;
+  /** Absent if it is about the file as a whole. */
+  sessionId?: string;
+  /** Of the event, run event or artifact; of its run where that is all that is known. */
+  id?: string;
+  message: string;
+}
+interface Verified {
+  /** There are no problems. There may be warnings. */
+  ok: boolean;
+  problems: Finding<ProblemCode>[];
+  warnings: Finding<WarningCode>[];
+}
+interface SessionStats {
+  sessionId: string;
+  /** Its events, run events and artifacts, with nothing shared or compressed. */
+  logicalBytes: number;
+  /** The same as stored: compressed, and each body once, though other Sessions may share it. */
+  storedBytes: number;
+  /** The part of `storedBytes` that no other Session shares, and so what a purge and a reclaim would free. */
+  exclusiveBytes: number;
+  /** The counting stopped at damage. */
+  damaged?: true;
+}
+interface Stats {
+  /** By the bytes of the id. */
+  sessions: SessionStats[];
+  /** The whole ledger, with its indexes and whatever awaits a reclaim. */
+  fileBytes: number;
+}
+interface BackedUp {
+  /** The size of the new file. */
+  bytes: number;
+}
+
 /**
  * A SQLite file of agent Sessions, which answers what the model sees of each.
  *
@@ -1424,6 +1561,7 @@ declare class Ledger<
   /** For Maka's `createToolResultArchiveCapability`. */
   readonly archiveServices: ArchiveServices;
   private readonly channel;
+  private readonly follower;
   private constructor();
   /** Opens the ledger at `path`, or a private one for `':memory:'`. Any other kind of file is refused unchanged. */
   static open<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent extends AgentRunEvent = AgentRunEvent>(
@@ -1465,6 +1603,16 @@ declare class Ledger<
   readEvents(sessionId: string, runId: string): Promise<RunEvent[]>;
   /** Adds records in one transaction, even to runs that have ended. Those that are already stored are skipped. */
   ingest(sessionId: string, batch: IngestRecords<Event, RunEvent>): Promise<Ingested>;
+  /**
+   * Adds what a Maka state directory holds, of either era, and changes none of its data. It may be stopped and run
+   * again. What cannot be imported is reported, and the rest goes on. Progress counts rows.
+   */
+  importMaka(stateDir: string, options?: LongCallOptions): Promise<Imported>;
+  /**
+   * Makes the Session's invocations, their events and their run events equal to a running Maka's, as of this call or
+   * later, all or nothing. It reads only the runs that are open or have changed. What Maka no longer has is removed.
+   */
+  catchUp(source: CatchUpSource, sessionId: string): Promise<void>;
   /** Commits an opening, timed after the Session's last one, and only then gives the handle to go on with. */
   beginInvocation(options: BeginInvocationOptions): Promise<InvocationHandle<Event>>;
   /** Oldest first; equal times by the bytes of the id. */
@@ -1570,15 +1718,33 @@ declare class Ledger<
   listArtifacts(sessionId: string): Promise<ArtifactRecord[]>;
   /** Fails with `LEDGER_NOT_FOUND` unless this Session has the artifact, from this source. */
   deleteOwnedArtifact(sessionId: string, artifactId: string, source: string): Promise<void>;
+  /** The `planner` of `encodeDurableToolResultOutputWithArtifacts`, storing one Turn's images here. */
+  artifactPlanner(sessionId: string, turnId: string): LedgerArtifactPlanner;
   /** By the bytes of the id. */
   listSessions(): Promise<SessionSummary[]>;
   /** The Session's invocations in listing order, then any runs that never opened. */
   listRuns(sessionId: string): Promise<RunSummary[]>;
+  /**
+   * Copies a Session or its first Turns under new ids, all or nothing. What the source has archived stays archived, even
+   * if a later Turn decided it. Bodies are shared, and an open run's copy is ended as cancelled.
+   */
+  copySession(sessionId: string, options: CopyOptions): Promise<Copied>;
   /** Removes a Session. Its copies stay whole. What only it held leaves the file at the next `reclaim`. */
   purgeSession(sessionId: string): Promise<void>;
   /** Derives every index again from the facts, for one Session or all, each atomically. */
   rebuildInvocationIndex(options?: LongCallOptions): Promise<Rebuilt>;
   rebuildInvocationIndex(sessionId: string | undefined, options?: LongCallOptions): Promise<Rebuilt>;
+  /**
+   * Removes the bodies, archives and projection images that no record reaches, from the file and its WAL, and shrinks
+   * both. Never an event. Fails with `LEDGER_CORRUPT`, keeping every body, if damage hides what a Session reaches.
+   */
+  reclaim(options?: ReclaimOptions, control?: LongCallOptions): Promise<Reclaimed>;
+  /** Checks every page, row, body, index and archive of one snapshot. Damage is listed, not thrown. */
+  verify(options?: LongCallOptions): Promise<Verified>;
+  /** Writes the ledger as it is now to a new file, whole or not at all. `LEDGER_CONFLICT` if the path is taken. */
+  backup(path: string, options?: LongCallOptions): Promise<BackedUp>;
+  /** How much each Session holds, and how much room that takes. */
+  stats(options?: LongCallOptions): Promise<Stats>;
 }
 
 /** Run headers, which Maka kept for each run before it had opening facts. */
@@ -1724,7 +1890,11 @@ export type {
   ArtifactPlan,
   ArtifactPlanner,
   ArtifactRecord,
+  BackedUp,
   BeginInvocationOptions,
+  CatchUpSource,
+  Copied,
+  CopyOptions,
   CreatedArtifact,
   DurableToolResultProjection,
   DurableToolResultProjectionPart,
@@ -1733,6 +1903,7 @@ export type {
   EventFields,
   Explanation,
   FailureProjection,
+  Finding,
   FoldableEvent,
   HistoryCompactBlockEvent,
   HistoryCompactCheckpoint,
@@ -1742,6 +1913,8 @@ export type {
   HistoryCompactPrefixMatch,
   HistoryCompactSource,
   HostErrors,
+  ImportProblem,
+  Imported,
   IngestRecords,
   Ingested,
   InvocationBackendKind,
@@ -1761,6 +1934,8 @@ export type {
   JsonValue,
   LedgerArchiveIdentity,
   LedgerArchivedToolResultPlaceholder,
+  LedgerArtifactPlan,
+  LedgerArtifactPlanner,
   LedgerError,
   LedgerErrorCode,
   LedgerView,
@@ -1777,12 +1952,15 @@ export type {
   OpenOptions,
   OpeningOf,
   OversizedPruneOptions,
+  ProblemCode,
   Progress,
   ProjectedToolResultOutput,
   ProviderHistoryCompactCheckpoint,
   PruneOptions,
   Pruned,
   Rebuilt,
+  ReclaimOptions,
+  Reclaimed,
   RecoveredInvocation,
   RejectionReason,
   RoutedInvocation,
@@ -1793,10 +1971,12 @@ export type {
   RuntimeEventEnvelope,
   RuntimeEventStatus,
   SessionRef,
+  SessionStats,
   SessionSummary,
   StalePruneOptions,
   StaleToolResultArchiveCandidate,
   StaleToolResultPrunePolicy,
+  Stats,
   SyntheticTerminalEvent,
   SyntheticTerminalInput,
   TerminalDetails,
@@ -1807,4 +1987,6 @@ export type {
   ToolResultOutput,
   ToolResultOutputItem,
   ToolResultSupersession,
+  Verified,
+  WarningCode,
 };
