@@ -12,6 +12,8 @@ mod mirror;
 mod outline;
 mod sessions;
 mod store;
+#[cfg(test)]
+mod tests;
 mod upkeep;
 
 use call::Call;

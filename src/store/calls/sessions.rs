@@ -69,7 +69,7 @@ pub fn rebuild_step<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
             database.connection.execute_batch("REINDEX open_runs")?;
         }
         while rows < REBUILD_STEP_ROWS {
-            cursor = database.integer("SELECT min(key) FROM sessions WHERE key > ?", [cursor])?;
+            cursor = Session::key_after(database, cursor.unwrap_or_default())?;
             let Some(key) = cursor else { break };
             database.execute("SAVEPOINT one_session", [])?;
             let rebuilt = Session::by_key(database, key).and_then(|session| {

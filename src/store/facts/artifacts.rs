@@ -54,7 +54,9 @@ impl<'a> Artifact<'a> {
     /// Stores it under its key, or under a new one if that is 0.
     pub fn insert(&mut self, database: &Database, session: &mut Session) -> Result<()> {
         if self.key == 0 {
-            let last = database.integer("SELECT seq FROM sqlite_sequence WHERE name = 'artifacts'", [])?;
+            // No checksum covers SQLite's counter, so the rows have a say too.
+            let counted = database.integer("SELECT seq FROM sqlite_sequence WHERE name = 'artifacts'", [])?;
+            let last = counted.max(database.integer("SELECT max(key) FROM artifacts", [])?);
             self.key = last.unwrap_or(0).wrapping_add(1);
         }
         let record = pack(self.record);

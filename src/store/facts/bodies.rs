@@ -10,6 +10,10 @@ use crate::error;
 use crate::error::{Error, Result};
 use crate::store::file::{Checksum, Columns, Database, compression};
 
+/// A key is a serial number and then this much of the hash. If damage hides the last body its number is given out
+/// again, and the records that name it must not be served the newcomer.
+const KEY_HASH_BITS: u32 = 24;
+
 struct BodyRow<'r> {
     key: i64,
     hash: &'r [u8],
@@ -69,7 +73,9 @@ impl<'c> NewBody<'c> {
             }
             None => {}
         }
-        let key = database.integer("SELECT max(key) FROM bodies", [])?.unwrap_or(0).wrapping_add(1);
+        let last = database.integer("SELECT max(key) FROM bodies", [])?.unwrap_or(0);
+        let number = (last >> KEY_HASH_BITS) + 1;
+        let key = number << KEY_HASH_BITS | i64::from(u32::from_le_bytes([hash[0], hash[1], hash[2], 0]));
         let body = BodyRow { key, hash, size: self.content.len() as i64, data: self.data() };
         let columns = params![key, hash, body.size, body.checksum(), body.data];
         database.execute("INSERT INTO bodies VALUES (?, ?, ?, ?, ?)", columns).map(|_| key)

@@ -2,7 +2,7 @@
 
 use rusqlite::{Row, params};
 
-use super::Session;
+use super::{Position, Session};
 use crate::error::{Error, Result};
 use crate::json::{Text, TextBuf};
 use crate::store::file::{Checksum, Columns, Database, Tally};
@@ -95,7 +95,11 @@ impl Run {
     }
 
     pub fn create(database: &Database, session: &Session, id: Text<'_>) -> Result<Self> {
-        let key = database.integer("SELECT max(key) FROM runs", [])?.unwrap_or(0) + 1;
+        let mut key = database.integer("SELECT max(key) FROM runs", [])?.unwrap_or(0).max(0).saturating_add(1);
+        // Damage may have hidden the last runs and left their records.
+        while key <= i32::MAX.into() && Self::has_records(database, key)? {
+            key += 1;
+        }
         if key > i32::MAX.into() {
             bail!(TooLarge, "a ledger holds at most {} runs", i32::MAX);
         }
@@ -103,6 +107,15 @@ impl Run {
         let sql = "INSERT INTO runs VALUES (?, ?, ?, NULL, NULL, ?)";
         database.execute(sql, params![key, session.key, id.spelled(), run.ids_checksum()])?;
         Ok(run)
+    }
+
+    fn has_records(database: &Database, key: i64) -> Result<bool> {
+        let [first, last] = Position::range(key, 0);
+        let sql = "SELECT 1 FROM events WHERE position BETWEEN ?2 AND ?3
+            UNION ALL SELECT 1 FROM run_events WHERE position BETWEEN ?2 AND ?3
+            UNION ALL SELECT 1 FROM legacy_openings WHERE run = ?1
+            UNION ALL SELECT 1 FROM snapshots WHERE run = ?1";
+        Ok(database.integer(sql, [key, first, last])?.is_some())
     }
 
     /// Gives the run its invocation and Turn, for good.

@@ -40,6 +40,15 @@ impl Session {
         database.first("SELECT * FROM sessions WHERE key = ?", [key], Self::read)
     }
 
+    /// The least key that is greater than `bound`.
+    pub fn key_after(database: &Database, bound: i64) -> Result<Option<i64>> {
+        match database.integer("SELECT min(key) FROM sessions WHERE key > ?", [bound])? {
+            // Keys that damage has put out of order would send a walk round in circles.
+            Some(key) if key <= bound => bail!(Corrupt, "the list of Sessions is damaged"),
+            key => Ok(key),
+        }
+    }
+
     /// Every Session, in the byte order of their ids.
     pub fn all(database: &Database) -> Result<Vec<Self>> {
         let mut sessions = database.all("SELECT * FROM sessions NOT INDEXED", [], Self::read)?;

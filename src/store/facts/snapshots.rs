@@ -64,12 +64,14 @@ pub fn delete(database: &Database, run: &mut Run, stream: Option<i64>) -> Result
     database.for_each(sql, bounds, |row| row.int(0).map(|checksum| run.index.snapshots.remove(checksum)))
 }
 
-/// The tally of the run's segments as they now read, or `None` if one is damaged.
+/// The tally of the run's segments as they now read, or `None` if one is damaged or a stream has a gap.
 pub fn tally(database: &Database, run: &Run) -> Result<Option<Tally>> {
-    let mut tally = Some(Tally::default());
-    database.for_each("SELECT * FROM snapshots WHERE run = ?", [run.key], |row| {
-        match (Segment::read(row).map(|segment| segment.checksum(run)), row.int(4), &mut tally) {
-            (Ok(checksum), Ok(stored), Some(tally)) if checksum == stored => tally.add(checksum),
+    let (mut tally, mut next) = (Some(Tally::default()), None);
+    database.for_each("SELECT * FROM snapshots WHERE run = ? ORDER BY stream, segment", [run.key], |row| {
+        let segment = Segment::read(row).ok().filter(|one| one.number == 0 || next == Some((one.stream, one.number)));
+        next = segment.as_ref().map(|one| (one.stream, one.number + 1));
+        match (segment.map(|segment| segment.checksum(run)), row.int(4), &mut tally) {
+            (Some(checksum), Ok(stored), Some(tally)) if checksum == stored => tally.add(checksum),
             _ => tally = None,
         }
         Ok(())

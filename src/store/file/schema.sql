@@ -85,7 +85,7 @@ CREATE INDEX artifacts_by_session ON artifacts (session);
 
 -- Large values and artifact payloads, each once.
 CREATE TABLE bodies (
-  key INTEGER PRIMARY KEY,
+  key INTEGER PRIMARY KEY,               -- a serial number times 2^24, plus three bytes of the hash
   hash BLOB NOT NULL UNIQUE,             -- BLAKE3 of the content
   size INTEGER NOT NULL,                 -- of the content; a shorter `data` is an LZ4 block below 16 KiB, else a zstd frame
   checksum INTEGER NOT NULL,

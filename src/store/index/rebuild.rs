@@ -47,6 +47,13 @@ impl Derived {
 /// Replaces the Session's indexes, and gives how many invocations it has.
 pub fn rebuild(database: &Database, mut session: Session) -> Result<usize> {
     let mut derived = Derived::from_facts(database, &session)?;
+    for run in derived.runs.iter_mut().filter(|run| !run.index.snapshots.is_empty()) {
+        // Only the old index, if it can be read, knows that a stream has lost its last chunks.
+        if matches!(Run::by_key(database, &session, run.key), Ok(Some(old)) if old.index.snapshots != run.index.snapshots)
+        {
+            run.index.snapshots = Tally::default();
+        }
+    }
     clear(database, session.key)?;
     session.epoch += 1;
     session.revision += 1;
