@@ -17,6 +17,8 @@ pub mod maka;
 #[cfg(all(feature = "node", not(test)))]
 #[allow(unsafe_code)]
 mod node;
+#[cfg(test)]
+mod parser_tests;
 pub mod projection;
 pub mod schema;
 pub mod store;
