@@ -9,10 +9,16 @@ const ci = {
   hookTimeout: 300_000,
 };
 const standalone = { include: ['__test__/**/*.spec.{ts,mts,mjs}'], exclude: ['__test__/ci/**'] };
+// `npm run test:long` runs the tests of endurance and size in full, one file at a time.
+const long = {
+  include: ['__test__/{endurance,ledger}/*.spec.ts', '__test__/ci/io-*.spec.ts'],
+  env: { LEDGERFOLD_LONG: '1' },
+  fileParallelism: false,
+};
 
 export default defineConfig(({ mode }) => ({
   test: {
-    ...(mode === 'ci' ? ci : standalone),
+    ...({ ci, long }[mode] ?? standalone),
     testTimeout: 120_000,
     // Load the build as Node does for users, not through Vite's transform.
     server: { deps: { external: [/\/dist\//] } },
