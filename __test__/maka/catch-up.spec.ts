@@ -193,3 +193,17 @@ test('misuse is a TypeError that names the argument', async () => {
   await expect(ledger.catchUp({ ...source, runStore: {} }, 's')).rejects.toThrow('source.runStore.readEvents');
   await expect(ledger.catchUp(source, '')).rejects.toThrow('sessionId');
 });
+
+test.each([
+  ['the same process', (ledger) => ledger],
+  ['a new one', (_, path) => open(path)],
+])("a run event of our own does not hide one of the source's from %s", async (_, reopen) => {
+  const path = scratchPath();
+  const { ledger, add, catchUp } = following({ path });
+  await add([openedOf(a), result, endOf(a)]);
+  await catchUp();
+  await ledger.appendEvent('s', 'a', runEventOf(a, 'own'));
+  await add([], [archivalOf(a, result)]);
+  expect(await catchUp(reopen(ledger, path))).toContain('readEvents a');
+  expect(await catchUp(open(path))).toEqual([]);
+});

@@ -104,11 +104,14 @@ export class Follower {
     const version = await this.channel.call<string>('sessionVersion', sessionId);
     const remembered = this.remembered.get(sessionId);
     if (remembered?.version === version) return remembered;
-    const [invocations, runs] = await Promise.all([
+    const [invocations, runs, hasOwn] = await Promise.all([
       this.channel.list<SourceInvocation>('listInvocations', sessionId),
       this.channel.list<RunSummary>('listRuns', sessionId),
+      this.channel.call<boolean>('hasOwnRunEvents', sessionId),
     ]);
-    return { version, marks: marksOf(invocations, new Map(runs.map((run) => [run.runId, run.runEvents]))) };
+    // One of our own could make a count equal the source's and hide a transition. NaN equals none, so all are read.
+    const trusted = (run: RunSummary) => (hasOwn ? Number.NaN : run.runEvents);
+    return { version, marks: marksOf(invocations, new Map(runs.map((run) => [run.runId, trusted(run)]))) };
   }
 
   private remember(sessionId: string, held: Held): void {

@@ -15,6 +15,11 @@ pub fn version<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     Ok(call.arena.text(&format!("{}.{}", session.key, session.revision)).into())
 }
 
+/// Whether any run event has come by another way than [`mirror`].
+pub fn has_own_run_events<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    call.session().map(|session| (session.run_events.print != session.followed_print).into())
+}
+
 /// Takes the Session, the `RunCopy`s of `lib/ledger/catch-up.ts`, the version that they were chosen for, and whether
 /// they replace all its runs. Gives the new version, or `undefined` if the Session had moved on and nothing was done.
 ///
@@ -45,6 +50,7 @@ pub fn mirror<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
                 run.mirror_run_events(writer, copy.get("runEvents").items())?;
             }
         }
+        writer.mark_followed();
         Ok(())
     })?;
     version(call)

@@ -55,6 +55,7 @@ fn find(name: &str) -> Option<(Access, Handler)> {
         "readRunEvents" => (Read, events::read_run_events),
         "ingest" => (Write, ingest::ingest),
         "importRows" => (Write, ingest::import_rows),
+        "hasOwnRunEvents" => (Read, mirror::has_own_run_events),
         "sessionVersion" => (Read, mirror::version),
         "mirrorRuns" => (Write, mirror::mirror),
 

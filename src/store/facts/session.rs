@@ -19,6 +19,8 @@ pub struct Session {
     pub artifacts: Tally,
     pub run_index: Tally,
     pub record_index: Tally,
+    /// The fingerprint of the run events when they were last made equal to another store's.
+    pub followed_print: i64,
 }
 
 impl Session {
@@ -63,8 +65,10 @@ impl Session {
 
     /// The row is whole once it is saved.
     pub fn create(database: &Database, id: Text<'_>) -> Result<Self> {
-        database
-            .execute("INSERT INTO sessions VALUES (NULL, ?, 0,0, 0,0, 0,0, 0,0, 0,0, 0,0, 0,0, 0)", [id.spelled()])?;
+        database.execute(
+            "INSERT INTO sessions VALUES (NULL, ?, 0,0, 0,0, 0,0, 0,0, 0,0, 0,0, 0,0, 0, 0)",
+            [id.spelled()],
+        )?;
         Ok(Self { key: database.connection.last_insert_rowid(), id: id.to_buf(), ..Self::default() })
     }
 
@@ -72,7 +76,8 @@ impl Session {
         let sql = "UPDATE sessions SET epoch = ?2, revision = ?3, event_count = ?4, event_print = ?5,
             run_event_count = ?6, run_event_print = ?7, legacy_opening_count = ?8, legacy_opening_print = ?9,
             artifact_count = ?10, artifact_print = ?11, run_index_count = ?12, run_index_print = ?13,
-            record_index_count = ?14, record_index_print = ?15, checksum = ?16 WHERE key = ?1";
+            record_index_count = ?14, record_index_print = ?15, followed_print = ?16, checksum = ?17
+            WHERE key = ?1";
         database.execute(sql, params_from_iter(self.integers().into_iter().chain([self.checksum()]))).map(drop)
     }
 
@@ -90,7 +95,7 @@ impl Session {
         let tallies =
             [self.events, self.run_events, self.legacy_openings, self.artifacts, self.run_index, self.record_index];
         let pairs = tallies.into_iter().flat_map(|tally| [tally.count, tally.print]);
-        [self.key, self.epoch, self.revision].into_iter().chain(pairs).collect()
+        [self.key, self.epoch, self.revision].into_iter().chain(pairs).chain([self.followed_print]).collect()
     }
 
     fn checksum(&self) -> i64 {
@@ -109,7 +114,8 @@ impl Session {
             artifacts: row.tally(10)?,
             run_index: row.tally(12)?,
             record_index: row.tally(14)?,
+            followed_print: row.int(16)?,
         };
-        if session.checksum() == row.int(16)? { Ok(session) } else { Err(session.damage("its own row")) }
+        if session.checksum() == row.int(17)? { Ok(session) } else { Err(session.damage("its own row")) }
     }
 }

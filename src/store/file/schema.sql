@@ -23,6 +23,7 @@ CREATE TABLE sessions (
   run_index_print INTEGER NOT NULL,
   record_index_count INTEGER NOT NULL,
   record_index_print INTEGER NOT NULL,
+  followed_print INTEGER NOT NULL,       -- `run_event_print` as the last `catchUp` left it
   checksum INTEGER NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX sessions_by_id ON sessions (id);

@@ -51,6 +51,12 @@ impl<'d> Writer<'d> {
         self.wrote |= self.before.is_none();
     }
 
+    /// Notes that every run event so far came from the store that this Session follows.
+    pub fn mark_followed(&mut self) {
+        self.wrote |= self.session.followed_print != self.session.run_events.print;
+        self.session.followed_print = self.session.run_events.print;
+    }
+
     fn finish(mut self) -> Result<()> {
         for run in self.runs.values_mut().filter(|run| run.has_unsaved_changes()) {
             run.save_index(self.database, &mut self.session)?;
