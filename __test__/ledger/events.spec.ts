@@ -244,6 +244,21 @@ describe('ingest', () => {
     expect((await ledger.readInvocation('s', 'i')).terminalEvent.id).toBe('end');
   });
 
+  test("joins a stream's chunks, whether they come again, grown or one at a time", async () => {
+    const { ledger, read } = setUp();
+    const textAfter = async (...runtimeEvents) => {
+      await ledger.ingest('s', { runtimeEvents });
+      return (await read())[0].content.text;
+    };
+    const pair = [chunk('first', 'a'), chunk('second', 'b')];
+    expect([await textAfter(...pair), await textAfter(...pair), await textAfter(chunk('first', 'abc'))]).toEqual([
+      'ab',
+      'ab',
+      'abc',
+    ]);
+    expect([await textAfter(chunk('third', 'a')), await textAfter(chunk('first', 'z'))]).toEqual(['abca', 'abcaz']);
+  });
+
   test('is all or nothing', async () => {
     const { ledger } = setUp();
     await expect(

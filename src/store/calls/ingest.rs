@@ -1,6 +1,6 @@
 //! The one bulk way in. It is free of the seal, and skips what is already stored.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Call;
 use crate::error::Result;
@@ -9,6 +9,7 @@ use crate::maka::row::Row;
 use crate::schema::Rule::{self, Any, Closed, ListOf};
 use crate::schema::optional;
 use crate::store::facts::events::locate;
+use crate::store::facts::snapshots;
 use crate::store::file::Database;
 use crate::store::writer::{Seal, Writer, admit};
 use crate::{bail, error, object};
@@ -104,24 +105,36 @@ fn run_id(record: Value<'_>) -> Text<'_> {
     record.get("runId").as_text().unwrap_or_default()
 }
 
-/// A stream's first chunk in the batch is its whole snapshot, as a read gives it, so ingesting twice changes nothing.
+/// A stream's chunks in the batch go in as one snapshot, as a read gives it, so ingesting them twice changes nothing.
 fn add_events(writer: &mut Writer<'_>, events: &[Value<'_>], counts: &mut Counts) -> Result<()> {
-    let (mut anchors, mut streams) = (HashMap::default(), HashSet::default());
-    let mut arena = Arena::default();
+    let (mut anchors, mut drafts) = (HashMap::default(), Vec::new());
+    let (mut places, mut arena) = (HashMap::default(), Arena::default());
     for given in events {
         arena.reset();
         let event = admit::event(&arena, *given)?;
-        counts.note(match Writer::stream_of(event) {
-            Some(stream) if streams.insert((run_id(*given), stream)) => {
-                writer.put_snapshot(&arena, event, stream, anchors.get(&run_id(*given)).copied())?
+        if let Some(stream) = Writer::stream_of(event) {
+            let place = *places.entry((run_id(*given), stream)).or_insert(drafts.len());
+            if place == drafts.len() {
+                let stored = writer.run(run_id(*given))?.map_or(0, |run| run.index.events.count);
+                drafts.push((stream, anchors.get(&run_id(*given)).copied().unwrap_or(stored), Vec::new()));
             }
-            Some(stream) => writer.append_chunk(event, stream, Seal::Lifted).map(|()| true)?,
-            None => {
-                let (sequence, is_new) = writer.append_event(&arena, event, Seal::Lifted)?;
-                anchors.insert(run_id(*given), sequence);
-                is_new
-            }
-        });
+            drafts[place].2.push(*given);
+        } else {
+            let (sequence, is_new) = writer.append_event(&arena, event, Seal::Lifted)?;
+            anchors.insert(run_id(*given), sequence);
+            counts.note(is_new);
+        }
+    }
+    for (stream, anchor, chunks) in drafts {
+        arena.reset();
+        let mut units = Vec::new();
+        chunks
+            .iter()
+            .filter_map(|chunk| chunk.get("content").get("text").as_text())
+            .for_each(|text| text.push_units(&mut units));
+        let snapshot = snapshots::with_text(&arena, admit::event(&arena, chunks[0])?, &units);
+        let is_new = writer.put_snapshot(&arena, snapshot, stream, Some(anchor))?;
+        chunks.iter().for_each(|_| counts.note(is_new));
     }
     Ok(())
 }

@@ -98,7 +98,10 @@ pub fn load<'a>(database: &Database, arena: &'a Arena, run: &Run) -> Result<Vec<
         }
         Ok(())
     })?;
-    let mut snapshots: Vec<_> = drafts.into_iter().map(|(first, units)| with_text(arena, first, &units)).collect();
+    let mut snapshots: Vec<_> = drafts
+        .into_iter()
+        .map(|(first, units)| Snapshot { event: with_text(arena, first.event, &units), ..first })
+        .collect();
     snapshots.sort_by(|left, right| {
         let [left_id, right_id] = [left, right].map(|snapshot| snapshot.event.get("id").as_text().unwrap_or_default());
         let [left_ts, right_ts] = [left, right].map(|snapshot| snapshot.event.get("ts").as_finite().unwrap_or(0.0));
@@ -110,10 +113,10 @@ pub fn load<'a>(database: &Database, arena: &'a Arena, run: &Run) -> Result<Vec<
     Ok(snapshots)
 }
 
-fn with_text<'a>(arena: &'a Arena, mut snapshot: Snapshot<'a>, units: &[u16]) -> Snapshot<'a> {
-    if !units.is_empty() {
-        let content = arena.with(snapshot.event.get("content"), "text", arena.text_from_units(units));
-        snapshot.event = arena.with(snapshot.event, "content", content);
+/// A stream's first chunk, holding the text of them all.
+pub fn with_text<'a>(arena: &'a Arena, chunk: Value<'a>, units: &[u16]) -> Value<'a> {
+    if units.is_empty() {
+        return chunk;
     }
-    snapshot
+    arena.with(chunk, "content", arena.with(chunk.get("content"), "text", arena.text_from_units(units)))
 }

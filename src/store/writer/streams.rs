@@ -61,7 +61,8 @@ impl Writer<'_> {
     }
 
     /// Makes `snapshot` the whole of its stream, unless the stream is further on. A new one follows the event
-    /// numbered `anchor`, or the run's last. Says whether anything changed.
+    /// numbered `anchor`, or the run's last. One that is no earlier or later state of the stored snapshot is a further
+    /// chunk. Says whether anything changed.
     pub fn put_snapshot<'a>(
         &mut self,
         arena: &'a Arena,
@@ -74,11 +75,17 @@ impl Writer<'_> {
         self.in_run(run_of(snapshot), |_, run| {
             claim_identity(database, run, invocation_of(snapshot))?;
             let stored = snapshots::load(database, arena, run)?.into_iter().find(|stored| stored.stream == stream);
-            let is_known = match &stored {
-                Some(stored) => units(stored.event).starts_with(&units(snapshot)),
-                None => events::completes_stream(database, run, stream)?,
-            };
-            if is_known {
+            if let Some(stored) = &stored {
+                let (old, new) = (units(stored.event), units(snapshot));
+                let is_same_draft = stored.event.get("id").as_text() == snapshot.get("id").as_text();
+                if is_same_draft && old.starts_with(&new) {
+                    return Ok(false);
+                }
+                if !is_same_draft || !new.starts_with(&old) {
+                    let segment = snapshots::next_segment(database, run, stream)?;
+                    return snapshots::add(database, run, stream, segment, stored.anchor, snapshot).map(|()| true);
+                }
+            } else if events::completes_stream(database, run, stream)? {
                 return Ok(false);
             }
             snapshots::delete(database, run, Some(stream))?;
