@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { openSession } from 'ledgerfold/ai-sdk';
 import { expect, test } from 'vitest';
-import { begin, large, open, say, scratchPath, toolCall, toolResult } from '../ledger/support.js';
+import { begin, large, open, recordData, say, scratchPath, toolCall, toolResult } from '../ledger/support.js';
 import {
   call,
   chunksOf,
@@ -188,6 +188,21 @@ forEachWay(({ name, way, version, scripted, turn, fresh, nextPrompt }) => {
     const [placeholder, shown] = outputsIn(model.prompts[1])[0].value;
     expect([JSON.parse(placeholder.text).preview, shown]).toEqual([expect.stringContaining('tree'), image]);
     expect(placeholder.text).not.toContain('the end');
+  });
+
+  test("a withheld result of the provider's is not sent", async () => {
+    const { ledger, session } = fresh();
+    const run = await begin(ledger, 't');
+    const ran = { providerExecuted: true };
+    await run.append({ ...toolCall('c'), content: { ...toolCall('c').content, ...ran } });
+    const { id } = await run.append({
+      ...toolResult('c', '', 'Read', { ...ran, providerOutput: 'secret', modelProjection: undefined }),
+      role: 'model',
+    });
+    await run.end('completed');
+    expect(JSON.stringify(await nextPrompt(session))).toContain('secret');
+    await recordData(ledger, run, { runtimeEventId: id, part: 'tool_result', transition: {} });
+    expect(JSON.stringify(await nextPrompt(session))).not.toContain('secret');
   });
 
   test('a lone surrogate is stored exactly and sent well-formed', async () => {

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import {
   archiveToolResultAsTransition,
@@ -103,6 +104,21 @@ describe.each(KINDS)('a result archived %s', (_, content, rewriteVersion) => {
     ]);
     expect([(await search('secret', { limit: 3 })).length, await search('absent')]).toEqual([3, []]);
   });
+});
+
+test('a legacy body whose artifact name is cut at a space can be archived again', async () => {
+  const { ledger } = await withResult({ modelProjection: undefined, result: SECRET, name: `${'x'.repeat(110)} y` });
+  const request = await requestFor(ledger);
+  const input = {
+    ...request,
+    sessionId: 's',
+    bodySha256: createHash('sha256').update(request.serializedResult).digest('hex'),
+  };
+  const first = await ledger.archiveServices.archiveToolResult(input);
+  expect([first, await ledger.archiveServices.archiveToolResult(input)]).toEqual([
+    { artifactId: expect.any(String) },
+    first,
+  ]);
 });
 
 test('over four steps a large result is archived once, and is in no later prompt of any process', async () => {

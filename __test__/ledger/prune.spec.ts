@@ -43,7 +43,7 @@ test.each([{}, { minRecentTurnsFull: 0 }, { maxResultEstimatedTokens: 500 }, { m
     );
     const tokens = async () => (await ledger.readModelContext('s')).estimatedTokens;
     const tokensBefore = await tokens();
-    const pruned = await prune({ mode: 'stale', ...policy });
+    const pruned = await prune({ mode: 'stale', enabled: true, ...policy });
     expect(pruned).toEqual({
       archived: expected,
       tokensBefore,

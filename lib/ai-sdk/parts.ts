@@ -73,7 +73,8 @@ export class Pieces {
       case 'function_response': {
         const { id, name, providerOutput } = content;
         const part = { type: 'tool-result', toolCallId: id, toolName: name, providerOptions };
-        if (content.providerExecuted && providerOutput !== undefined) {
+        // Withholding a result leaves the provider's own output in place.
+        if (content.providerExecuted && providerOutput !== undefined && content.modelProjection?.kind !== 'failure') {
           const output = content.isError
             ? { type: 'error-json', value: providerOutput }
             : defaultOutput(providerOutput);

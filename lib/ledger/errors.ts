@@ -52,7 +52,9 @@ export function fromNative(code: string, message: string): Error {
 
 /** JavaScript's own `RangeError` while reading a value means that it is too long or too deep. */
 export function asTooLarge(error: unknown): unknown {
-  return error instanceof RangeError ? ledgerError('LEDGER_TOO_LARGE', error.message) : error;
+  return error instanceof RangeError
+    ? ledgerError('LEDGER_TOO_LARGE', `a record is limited to 64 MiB and 256 levels: ${error.message}`)
+    : error;
 }
 
 /** A failed append's error, as the host's class if it gave one. */

@@ -23,6 +23,9 @@ const MATCHES_DEFAULT: usize = 20;
 const RUN: Field = required("runId", NonEmpty);
 const MODE: Field = required("mode", Any);
 const PREVIEW: Field = optional("previewChars", Any);
+/// So that Maka's policy objects can be passed as they are. Calling `prune` is what enables it.
+const ENABLED: Field = optional("enabled", Bool);
+const CHARS: Field = optional("charsPerToken", Rule::Equals(projection::CHARS_PER_TOKEN));
 const EXCEPT: Field = optional("exceptTools", ListOf(&Str));
 
 const ARCHIVE: Rule =
@@ -32,15 +35,20 @@ const STALE: Rule = Closed(&[
     MODE,
     PREVIEW,
     EXCEPT,
+    ENABLED,
+    CHARS,
     optional("maxResultEstimatedTokens", Num),
     optional("minRecentTurnsFull", Num),
 ]);
-const OVERSIZED: Rule = Closed(&[RUN, MODE, PREVIEW, EXCEPT, optional("maxResultEstimatedTokens", Num)]);
+const OVERSIZED: Rule =
+    Closed(&[RUN, MODE, PREVIEW, EXCEPT, ENABLED, CHARS, optional("maxResultEstimatedTokens", Num)]);
 const ACTIVE: Rule = Closed(&[
     RUN,
     MODE,
     PREVIEW,
     EXCEPT,
+    ENABLED,
+    CHARS,
     optional("maxCurrentResultEstimatedTokens", Num),
     optional("minSupersededResultEstimatedTokens", Num),
     optional("minStepNumber", Num),

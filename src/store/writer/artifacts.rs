@@ -63,7 +63,11 @@ impl Writer<'_> {
     ) -> Result<Published<'a>> {
         INPUT.check(input, "artifact")?;
         let id = input.get("id").as_text().unwrap_or_else(|| arena.text(&uuid::Uuid::new_v4().to_string()));
-        let name = Self::clean_name(arena, input.get("name").as_text().unwrap_or_default());
+        let given = input.get("name").as_text().unwrap_or_default();
+        // Cleaning a stored name again could change it.
+        let is_stored =
+            self.find_artifact(arena, id)?.is_some_and(|stored| stored.record.get("name").is(given.spelled()));
+        let name = if is_stored { given } else { Self::clean_name(arena, given) };
         let record = object!(arena, {
             "id": id,
             "sessionId": input.get("sessionId"),
