@@ -4,6 +4,7 @@ use super::Call;
 use crate::error::{Code, Result};
 use crate::json::Value;
 use crate::store::facts::{Session, legacy_openings};
+use crate::store::file::Tally;
 use crate::store::index::rebuild::rebuild;
 use crate::store::writer;
 use crate::{error, object};
@@ -28,10 +29,12 @@ pub fn list<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 /// Every run, whether it opened or not, with what a follower needs to tell whether it is behind.
 pub fn list_runs<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let (database, arena) = (call.database, call.arena);
-    let has_legacy_openings = !call.session()?.legacy_openings.is_empty();
+    let (session, mut seen) = (call.session()?, Tally::default());
+    let has_legacy_openings = !session.legacy_openings.is_empty();
     call.with_directory(|directory, reply| {
         for run in directory.runs() {
             let legacy = if has_legacy_openings { legacy_openings::find(database, arena, run)? } else { None };
+            legacy.iter().for_each(|legacy| seen.add(legacy.checksum));
             let [_, run_id, invocation_id, turn_id] =
                 run.shared_ids().map(|id| Some(arena.keep(id)).filter(|id| !id.is_empty()));
             reply.push(object!(arena, {
@@ -45,7 +48,8 @@ pub fn list_runs<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
                 "legacyOpening": legacy.map(|legacy| legacy.record),
             }))?;
         }
-        Ok(Value::Undefined)
+        // Only the tally shows the loss of one that an opening event has superseded.
+        if seen == session.legacy_openings { Ok(Value::Undefined) } else { Err(session.damage("a legacy opening")) }
     })
 }
 

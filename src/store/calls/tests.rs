@@ -196,3 +196,14 @@ fn an_artifact_can_be_made_after_the_counter_of_their_keys_is_lost() {
     store.ask("ingest", r#""s",{"artifacts":[{"record":{"id":"new","sessionId":"s"}}]},1"#).unwrap();
     assert!(store.is_clean());
 }
+
+#[test]
+fn a_lost_legacy_opening_fails_the_list_of_runs_even_if_an_event_superseded_it() {
+    let mut store = Store::sample();
+    let superseded = format!(r#"{{{},"openedAt":0,"opening":{OPENING}}}"#, ids("open"));
+    store.ask("ingest", &format!(r#""s",{{"legacyOpenings":[{superseded}]}},1"#)).unwrap();
+    for run in ["open", "legacy"] {
+        store.tamper(&format!("DELETE FROM legacy_openings WHERE run = (SELECT key FROM runs WHERE id = '{run}')"));
+        assert_eq!(store.ask("listRuns", r#""s""#).err().map(|error| error.code), Some(Code::Corrupt));
+    }
+}

@@ -114,13 +114,9 @@ fn finish_run(
 ) -> Result<()> {
     let (arena, id) = (&Arena::default(), names.run(run));
     let placed = |record| arena.with(arena.with(record, "runId", id), "invocationId", id);
-    match legacy_openings::find(source.database, arena, run)? {
+    if let Some(legacy) = legacy_openings::find(source.database, arena, run)? {
         // The header's text is the source's alone.
-        Some(legacy) => {
-            writer.add_legacy_opening(arena, placed(names.in_ids(arena, arena.without(legacy.record, &["header"]))))?;
-        }
-        None if run.index.opening == facts::Opening::Legacy => return Err(run.damage("the opening")),
-        None => {}
+        writer.add_legacy_opening(arena, placed(names.in_ids(arena, arena.without(legacy.record, &["header"]))))?;
     }
     if run.index.is_open() {
         let terminal = arena.with(placed(terminal), "turnId", run.turn_id.as_text());

@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use super::Run;
+use super::{Opening, Run};
 use crate::error::Result;
 use crate::json::{Arena, Value};
 use crate::store::file::{Checksum, Columns, Database};
@@ -27,11 +27,16 @@ pub fn insert<'a>(database: &Database, run: &Run, record: Value<'a>) -> Result<L
 }
 
 pub fn find<'a>(database: &Database, arena: &'a Arena, run: &Run) -> Result<Option<LegacyOpening<'a>>> {
-    database.first("SELECT checksum, value FROM legacy_openings WHERE run = ?", [run.key], |row| {
+    let found = database.first("SELECT checksum, value FROM legacy_openings WHERE run = ?", [run.key], |row| {
         let (stored_checksum, value) = (row.int(0)?, row.blob(1)?);
         if checksum(run, value) != stored_checksum {
             return Err(run.damage("the legacy opening"));
         }
         Ok(LegacyOpening { record: Packed::split(value)?.unpack(arena, &[])?, checksum: stored_checksum })
-    })
+    })?;
+    if found.is_none() && run.index.opening == Opening::Legacy {
+        Err(run.damage("the legacy opening"))
+    } else {
+        Ok(found)
+    }
 }
