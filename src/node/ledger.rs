@@ -23,7 +23,7 @@ impl ToNapiValue for Message {
         let env = Env::from_raw(raw_env);
         let mut parts = env.create_array(0)?;
         match message {
-            Self::Part(chunk) => parts.insert(Answer::Chunk(chunk))?,
+            Self::Part(chunk, _ticket) => parts.insert(Answer::Chunk(chunk))?,
             Self::Answers(answers) => {
                 parts.insert(())?;
                 for answer in answers {

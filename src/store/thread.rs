@@ -1,6 +1,8 @@
 //! The thread that owns a ledger's connection. It takes calls in order, and commits queued writes together.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -15,11 +17,15 @@ use crate::wire::{Chunk, Reply};
 const WRITES_PER_COMMIT_MAX: usize = 256;
 /// A caller's next call often follows its last answer at once, and waking a sleeping thread costs about this much.
 const LINGER: Duration = Duration::from_micros(100);
+const PARTS_AHEAD_MAX: usize = 8;
+/// Long enough to sit out a garbage collection.
+const READER_WAIT: Duration = Duration::from_millis(50);
 
 /// Calls are answered in the order that they were made, so a message need not say whose it is.
 pub enum Message {
     /// A part of the oldest unanswered call's reply.
-    Part(Chunk),
+    /// The ticket is to be dropped once it has been read.
+    Part(Chunk, Arc<()>),
     /// The last part, or the error, of each of the oldest unanswered calls.
     Answers(Vec<Result<Chunk>>),
 }
@@ -96,7 +102,16 @@ impl<Send: Fn(Message)> Worker<Send> {
     }
 
     fn answer_alone(&mut self, job: &Job) -> Result<Chunk> {
-        let send_part = |chunk| (self.send)(Message::Part(chunk));
+        let (tickets, is_reader_stalled) = (Arc::new(()), Cell::new(false));
+        let send_part = |chunk| {
+            (self.send)(Message::Part(chunk, Arc::clone(&tickets)));
+            // Running far ahead only costs memory. The wait is short, since the reader may be waiting for us to close.
+            let (since, is_behind) = (Instant::now(), || Arc::strong_count(&tickets) > PARTS_AHEAD_MAX);
+            while is_behind() && !is_reader_stalled.get() && since.elapsed() < READER_WAIT {
+                std::thread::sleep(LINGER);
+            }
+            is_reader_stalled.set(is_behind());
+        };
         let answer = answer(&mut self.store, job, Reply::streaming(&send_part));
         self.store.database.roll_back();
         answer
