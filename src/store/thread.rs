@@ -17,7 +17,7 @@ use crate::wire::{Chunk, Reply};
 const WRITES_PER_COMMIT_MAX: usize = 256;
 /// A caller's next call often follows its last answer at once, and waking a sleeping thread costs about this much.
 const LINGER: Duration = Duration::from_micros(100);
-const PARTS_AHEAD_MAX: usize = 8;
+const PARTS_AHEAD_MAX: usize = 48;
 /// Long enough to sit out a garbage collection.
 const READER_WAIT: Duration = Duration::from_millis(50);
 
