@@ -57,3 +57,8 @@ fn address() {
 fn text() {
     mutate(include_bytes!("../fuzz/seeds/text/escapes"), checks::text);
 }
+
+#[test]
+fn misspelt_keys_are_refused() {
+    assert!(!checks::packed(include_bytes!("../fuzz/seeds/packed/misspelt-keys")));
+}

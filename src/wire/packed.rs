@@ -179,6 +179,10 @@ impl<'p> Packed<'p> {
         let (mut section, mut shapes) = (arena.bytes(self.shapes), Vec::new());
         while !section.is_empty() {
             let keys = varint::take_bytes(&mut section).and_then(keys_of).ok_or_else(malformed)?;
+            // Keys are sorted by their code units, which only a true spelling has.
+            if keys.clone().any(|key| key.spelled().contains('\\') && arena.text_from_units(&key.units()) != key) {
+                return Err(malformed());
+            }
             shapes.push(arena.shape(arena.slice(keys)));
         }
         Unpacker { arena, rest: self, shapes: &shapes, slots }.value(0).ok_or_else(malformed)
