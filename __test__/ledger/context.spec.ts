@@ -4,7 +4,7 @@ import {
   projectHistoryCompactCheckpointReplay,
 } from 'ledgerfold';
 import { describe, expect, test } from 'vitest';
-import { begin, IDENTITY, large, open, opening, say, toolCall, toolResult, useTool } from './support.js';
+import { begin, IDENTITY, large, open, opening, recordData, say, toolCall, toolResult, useTool } from './support.js';
 
 const think = (text) => ({ role: 'model', author: 'agent', content: { kind: 'thinking', text } });
 const labels = ({ events }) =>
@@ -170,4 +170,26 @@ describe('a checkpoint', () => {
     await expect(checkpoint(8, 'x')).rejects.toMatchObject({ code: 'LEDGER_NOT_FOUND' });
     await expect(checkpoint(2, ' ')).rejects.toThrow(/summary/);
   });
+});
+
+test.each([
+  ['archived', (ledger, run, { id }) => ledger.archive('s', { runId: run.runId, runtimeEventId: id })],
+  [
+    'withheld',
+    (ledger, run, { id }) => recordData(ledger, run, { runtimeEventId: id, part: 'tool_result', transition: {} }),
+  ],
+])('ifApplied refuses a summary of a result that was %s since, and ignores later results', async (_, hide) => {
+  const ledger = open();
+  const run = await begin(ledger, 't');
+  const [covered, later] = [await useTool(run, 'a', large('secret')), await useTool(run, 'b', large('later'))];
+  const record = (summary, ifApplied) =>
+    ledger.recordCheckpoint('s', { runId: run.runId, throughEventId: covered.id, summary, ifApplied });
+  await hide(ledger, run, covered);
+  await expect(record('secret', [])).rejects.toMatchObject({ code: 'LEDGER_CONFLICT' });
+  expect(JSON.stringify(await ledger.readModelContext('s'))).not.toContain('secret');
+  const { applied, withheld } = await ledger.readEffectiveHistory('s');
+  await hide(ledger, run, later);
+  const { checkpointId } = await record('clean', [...applied, ...withheld]);
+  expect(await ledger.readModelContext('s')).toMatchObject({ checkpointId });
+  await expect(record('clean', 'id')).rejects.toThrow('options.ifApplied');
 });

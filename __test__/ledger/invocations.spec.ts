@@ -159,3 +159,25 @@ describe('recovery', () => {
     await expectOneEnding(ledger);
   });
 });
+
+test("one Session's open invocations are listed alone", async () => {
+  const ledger = open();
+  await begin(ledger, 't1', { invocationId: 'b' });
+  await (await begin(ledger, 't2')).end('completed');
+  await begin(ledger, 't3', { invocationId: 'a' });
+  await begin(ledger, 't1', { sessionId: 'other', invocationId: 'c' });
+  expect(idsOf(await ledger.listOpenInvocations('s'))).toEqual(['b', 'a']);
+  expect(await ledger.listOpenInvocations('unknown')).toEqual([]);
+  expect(await ledger.listOpenInvocations()).toHaveLength(3);
+  await expect(ledger.listOpenInvocations('')).rejects.toThrow('sessionId');
+});
+
+test("an open invocation is recovered even if its ids lie outside Maka's alphabet", async () => {
+  const ledger = open();
+  const run = { sessionId: 'user:1', invocationId: 'inv:1', runId: 'run:1', turnId: 't' };
+  const opened = buildInvocationOpenedEvent({ id: 'e', run, openedAt: 1, opening: opening() });
+  await ledger.appendRuntimeEvent('user:1', 'run:1', opened);
+  expect(idsOf(await ledger.listOpenInvocations('user:1'))).toEqual(['inv:1']);
+  expect(await ledger.recoverInvocation('user:1', 'inv:1')).toMatchObject({ recovered: true });
+  expect(await ledger.listOpenInvocations()).toEqual([]);
+});

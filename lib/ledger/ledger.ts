@@ -163,9 +163,9 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
     return this.channel.call('readRunInvocation', sessionId, runId);
   }
 
-  /** Every Session's invocations that have not ended, oldest first. Some may be running in another process. */
-  listOpenInvocations(): Promise<InvocationRecord<Event>[]> {
-    return this.channel.list('listOpenInvocations');
+  /** One Session's invocations that have not ended, or every Session's, oldest first. Some may be running elsewhere. */
+  listOpenInvocations(sessionId?: string): Promise<InvocationRecord<Event>[]> {
+    return this.channel.list('listOpenInvocations', sessionId);
   }
 
   /**
@@ -210,10 +210,13 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
   /**
    * Records that `summary` stands for the history through that event, until a later transition changes any of it.
    * A `RangeError` if that would part a tool call from its result.
+   *
+   * Give `ifApplied` the `applied` and `withheld` ids of the history that was summarised. The call then fails with
+   * `LEDGER_CONFLICT` if a covered result has been replaced or withheld since, as the summary may quote it.
    */
   async recordCheckpoint(
     sessionId: string,
-    options: { runId: string; throughEventId: string; summary: string },
+    options: { runId: string; throughEventId: string; summary: string; ifApplied?: readonly string[] },
   ): Promise<TextHistoryCompactCheckpoint> {
     return this.channel.call('recordCheckpoint', sessionId, options, this.channel.now());
   }

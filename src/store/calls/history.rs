@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::invocation::Route;
 use crate::json::Value;
 use crate::object;
-use crate::schema::Rule::{self, Closed, NonBlank, NonEmpty, Open, Str};
+use crate::schema::Rule::{self, Closed, ListOf, NonBlank, NonEmpty, Open, Str};
 use crate::schema::{optional, required};
 use crate::store::facts::events;
 use crate::store::history::{Audience, Context, Delta, Folded, Replica, Source, checkpoints};
@@ -16,8 +16,12 @@ use crate::wire::Reply;
 
 const ROUTE: Rule = Open(&[required("modelId", Str), optional("providerStateIdentity", Str)]);
 const AUDIENCE: Rule = Closed(&[optional("route", ROUTE), optional("runId", Str)]);
-const CHECKPOINT: Rule =
-    Closed(&[required("runId", NonEmpty), required("throughEventId", NonEmpty), required("summary", NonBlank)]);
+const CHECKPOINT: Rule = Closed(&[
+    required("runId", NonEmpty),
+    required("throughEventId", NonEmpty),
+    required("summary", NonBlank),
+    optional("ifApplied", ListOf(&Str)),
+]);
 
 fn audience(options: Value<'_>) -> Result<Audience<'_>> {
     AUDIENCE.check(options, "options")?;
@@ -100,9 +104,10 @@ pub fn record_checkpoint<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let [run_id, through_id, summary] =
         ["runId", "throughEventId", "summary"].map(|key| options.get(key).as_text().unwrap_or_default());
     let session_id = call.session_id()?;
+    let seen = options.get("ifApplied").as_array().map(|ids| ids.iter().filter_map(|id| id.as_text()).collect());
     call.with_history(|source, replica, context| {
         let run = source.require_invocation(run_id)?;
-        let prefixes = checkpoints::prefixes_through(source, replica, through_id)?;
+        let prefixes = checkpoints::prefixes_through(source, replica, through_id, seen.as_ref())?;
         let previous_id =
             context.checkpoint(source, replica, arena)?.and_then(|current| current.get("checkpointId").as_text());
         let (raw, effective_digest) = (&prefixes.raw, prefixes.effective_digest());

@@ -1,5 +1,9 @@
 //! Beginning, listing and recovering invocations.
 
+use std::collections::BTreeSet;
+
+use rusqlite::params_from_iter;
+
 use super::Call;
 use super::call::integer;
 use crate::error::Result;
@@ -105,12 +109,13 @@ fn by_invocation<'d>(directory: &'d Directory, id: Text<'_>) -> Option<&'d Run> 
 }
 
 fn require_invocation(call: &mut Call<'_, '_, '_>) -> Result<Run> {
-    let (session_id, id) = (call.token(0, "sessionId")?, call.token(1, "invocationId")?);
+    let (session_id, id) = (call.session_id()?, call.text(1, "invocationId")?);
     let run = call.with_directory(|directory, _| Ok(by_invocation(directory, id).cloned()))?;
     run.ok_or_else(|| error!(NotFound, "invocation {id} not found in Session {session_id}"))
 }
 
 pub fn read<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    call.token(0, "sessionId").and(call.token(1, "invocationId"))?;
     invocation_record(call.database, call.arena, &require_invocation(call)?)
 }
 
@@ -123,14 +128,25 @@ pub fn read_by_run<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     })
 }
 
+/// Takes a Session, or `undefined` for all.
 pub fn list_open<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let database = call.database;
     let damaged = || error!(Corrupt, "the index of open runs is damaged (a rebuild mends it)");
-    let keys = |sql| database.all(sql, [], |row| Ok((row.int(0)?, row.int(1)?)));
-    // The table and its index are two copies, so that damage to one cannot hide an open run.
-    let mut open = keys("SELECT session, run FROM open_runs NOT INDEXED")?;
-    open.sort_unstable();
-    if open != keys("SELECT session, run FROM open_runs INDEXED BY open_runs_by_session ORDER BY session, run")? {
+    // Each list is read from two copies, so that damage to one cannot hide an open run.
+    let (copies, only) = if call.at(0).is_undefined() {
+        let table = "SELECT session, run FROM open_runs NOT INDEXED";
+        ([table, "SELECT session, run FROM open_runs INDEXED BY open_runs_by_session"], None)
+    } else {
+        let index = "SELECT session, run FROM open_runs INDEXED BY open_runs_by_session WHERE session = ?";
+        let runs = "SELECT session, run FROM run_index WHERE session = ? AND opening != 0 AND terminal = 0";
+        ([index, runs], Some(call.session()?.key))
+    };
+    let [open, twin] = copies.map(|sql| {
+        let keys = database.all(sql, params_from_iter(only), |row| Ok((row.int(0)?, row.int(1)?)));
+        keys.map(BTreeSet::from_iter)
+    });
+    let open = open?;
+    if open != twin? {
         return Err(damaged());
     }
     let mut runs = Vec::new();
@@ -143,6 +159,7 @@ pub fn list_open<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 }
 
 /// Takes the Session, the invocation, the options, and a terminal event that lacks only its run and Turn.
+/// The ids may be any that an append takes, or such a run could never be ended.
 pub fn recover<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let options = call.checked(2, "options", const { Closed(&[optional("ifLastEventId", NonEmpty)]) })?;
     let (database, arena, run) = (call.database, call.arena, require_invocation(call)?);
@@ -167,7 +184,7 @@ pub fn recover<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
             unanswered.into_iter().map(|(_, tool_call)| unknown_outcome(arena, tool_call, ts)).chain([terminal]);
         endings.try_for_each(|event| writer.append_event(arena, admit::event(arena, event)?, Seal::Enforced).map(drop))
     })?;
-    Ok(arena.with(read(call)?, "recovered", true))
+    Ok(arena.with(invocation_record(database, arena, &require_invocation(call)?)?, "recovered", true))
 }
 
 fn unknown_outcome<'a>(arena: &'a Arena, tool_call: Value<'a>, ts: f64) -> Value<'a> {

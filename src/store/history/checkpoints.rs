@@ -1,5 +1,7 @@
 //! Checkpoints against the stored history: which still match it, and making a new one.
 
+use foldhash::HashSet;
+
 use super::tool_calls::OpenCalls;
 use super::{Folded, Replica, Source};
 use crate::checkpoint::{self, Prefix};
@@ -66,7 +68,13 @@ pub fn compactable<'r>(replica: &'r Replica, source: Source<'r>) -> impl Iterato
 }
 
 /// The prefixes that end at, or just before, the event `through_id`. They must not part a call from its result.
-pub fn prefixes_through(source: Source<'_>, replica: &Replica, through_id: Text<'_>) -> Result<Prefixes> {
+/// With `seen`, the fold must have changed them in no way that it does not list.
+pub fn prefixes_through(
+    source: Source<'_>,
+    replica: &Replica,
+    through_id: Text<'_>,
+    seen: Option<&HashSet<Text<'_>>>,
+) -> Result<Prefixes> {
     let (through_run, through_sequence) = source.require_event(through_id)?;
     let mut entries = replica.entries(source);
     let Some(last) =
@@ -83,7 +91,11 @@ pub fn prefixes_through(source: Source<'_>, replica: &Replica, through_id: Text<
         events::at(source.database, run, sequence, |row| {
             let answered = calls.note(&arena, run, row, |_| (index <= last, run.index.is_open()))?;
             splits |= index > last && answered.is_some_and(|(covered, _)| covered);
-            if index <= last { prefixes.push(source, run, row) } else { Ok(()) }
+            if index > last {
+                return Ok(());
+            }
+            seen.map_or(Ok(()), |seen| require_seen(source, run, row, seen))?;
+            prefixes.push(source, run, row)
         })?;
     }
     // In a run that is still open, the result may be on its way.
@@ -94,6 +106,27 @@ pub fn prefixes_through(source: Source<'_>, replica: &Replica, through_id: Text<
         bail!(Range, "throughEventId {through_id} leaves the checkpoint nothing to cover");
     }
     Ok(prefixes)
+}
+
+/// A summary that was written before an event was replaced or withheld may quote what the event held.
+fn require_seen(source: Source<'_>, run: &Run, row: &EventRow<'_>, seen: &HashSet<Text<'_>>) -> Result<()> {
+    if !source.catalog.records.names(row.id) {
+        return Ok(());
+    }
+    let arena = Arena::default();
+    let folded = Folded::of_row(source, &arena, run, row)?;
+    if folded.outcome.withheld && !seen.contains(&row.id) {
+        bail!(Conflict, "event {} is withheld, and ifApplied does not list it: summarise again", row.id);
+    }
+    let mut applied = folded.applied().filter_map(|transition| transition.get("transitionId").as_text());
+    if let Some(id) = applied.find(|id| !seen.contains(id)) {
+        bail!(
+            Conflict,
+            "transition {id} has replaced event {}, and ifApplied does not list it: summarise again",
+            row.id
+        );
+    }
+    Ok(())
 }
 
 /// The run event that records a checkpoint in `run`.
