@@ -171,6 +171,51 @@ describe('references', () => {
     await expectIndependent(ledger, copy, [placeholder.resourceRef]);
   });
 
+  test('addresses follow their archives when they were stored before them, run by run', async () => {
+    const [live, ledger] = [open(), open()];
+    const runs = [];
+    for (const turnId of ['t1', 't2', 't3']) runs.push((await turn(live, turnId)).run);
+    const refs = ['nothing'];
+    for (const run of runs.toReversed()) {
+      const { id } = await useTool(run, ',1]",2]', `${refs.at(-1)} ${large('secret')}`);
+      refs.push((await live.archive('s', { runId: run.runId, runtimeEventId: id })).placeholder.resourceRef);
+    }
+    await ledger.catchUp({ runtimeEventStore: live, runStore: live }, 's');
+
+    const copy = await ledger.copySession('s', { sessionId: 'copy' });
+    const { events } = await ledger.readEffectiveHistory('copy');
+    const copied = events.flatMap(({ content }) => content?.result?.resourceRef ?? []);
+    const told = await Promise.all(copied.map(async (ref) => (await wholeArchive(ledger, 'copy', ref)).split(' ')[0]));
+    expect(told).toEqual([copied[1], copied[2], 'nothing']);
+    await expectIndependent(ledger, copy, refs.slice(1));
+  });
+
+  test('placeholders nested in texts are opened once, and the starts of addresses are left alone', async () => {
+    const ledger = open();
+    const { run } = await turn(ledger, 't1');
+    const held = buildArchivedToolResultPlaceholder({
+      artifactId: 'a',
+      runtimeEventId: 'e',
+      toolCallId: 'c',
+      toolName: 't',
+      bodySha256: 'h',
+      originalEstimatedTokens: 1,
+      originalBytes: 1,
+      reason: 'tool_result_pruned',
+    });
+    let nested = 'x';
+    for (let level = 0; level < 20; level++) {
+      const quoted = nested.replaceAll('\\', '\\u005c').replaceAll('"', '\\u0022');
+      nested = `${JSON.stringify(held).slice(0, -1)},"x":${'['.repeat(500)}"${quoted}"${']'.repeat(500)}}`;
+    }
+    const starts = `${'maka://archive%5D'.repeat(3000)}${'maka://archive-ledger/v1/%5D'.repeat(3000)}`;
+    const said = [await run.append(say(nested)), await run.append(say(starts))];
+    const { eventIds } = await ledger.copySession('s', { sessionId: 'copy' });
+    const [first, second] = await Promise.all(said.map(({ id }) => shown(ledger, 'copy', eventIds.get(id))));
+    expect(first.text).toBe(JSON.stringify(JSON.parse(nested)));
+    expect(second.text).toBe(starts);
+  });
+
   test('signed reasoning is left as it is', async () => {
     const ledger = open();
     const { run } = await turn(ledger, 't1');

@@ -78,6 +78,18 @@ pub fn of_artifact(identity: Value<'_>) -> Result<String> {
     Ok(format!("maka://archive/{id}/{hash}/{}", ryu_js::Buffer::new().format(bytes)))
 }
 
+/// What would be the ledger address that `text` starts with. It reads no further than the next address.
+pub fn leading_ledger_address(text: &str) -> Option<&str> {
+    let fields = text.strip_prefix(LEDGER_PREFIX)?.split('/').next()?;
+    // It ends `<hex>",<number>]`. A name may hold the like, but only after a backslash or its own opening quote.
+    let is_last = |end: &usize| {
+        let hash = fields[..*end].trim_end_matches(|digit: char| digit.is_ascii_digit()).strip_suffix("%22%2C");
+        hash.is_some_and(|hash| hash.bytes().rev().take(3).all(|byte| byte.is_ascii_hexdigit()))
+    };
+    let end = fields.match_indices("%5D").map(|(end, _)| end).find(is_last)?;
+    Some(&text[..LEDGER_PREFIX.len() + end + "%5D".len()])
+}
+
 /// The identity that an address names.
 pub fn parse<'a>(arena: &'a Arena, address: Text<'_>) -> Option<Value<'a>> {
     if address.spelled().starts_with(LEDGER_HOST) {

@@ -6,7 +6,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::json::{Arena, TextBuf, Value};
 use crate::store::history::Folded;
-use crate::store::writer::{Writer, admit};
+use crate::store::writer::admit;
 use crate::transition::{self, Draft};
 use crate::{bail, error, object, projection};
 
@@ -17,20 +17,22 @@ pub struct Root<'a> {
     pub new_base: Option<Value<'a>>,
 }
 
-/// Gives the old and the new address of each ledger archive in the chain.
-pub fn rebuild<'a>(
-    writer: &mut Writer<'_>,
-    arena: &'a Arena,
-    names: &'a Names<'_>,
-    folded: &Folded<'a>,
-    root: &Root<'a>,
-) -> Result<Vec<(String, TextBuf)>> {
+#[derive(Default)]
+pub struct Chain<'a> {
+    /// The run events of its transitions.
+    pub records: Vec<Value<'a>>,
+    /// The old and the new address of each ledger archive in it.
+    pub addresses: Vec<(String, TextBuf)>,
+}
+
+pub fn rebuild<'a>(arena: &'a Arena, names: &'a Names<'_>, folded: &Folded<'a>, root: &Root<'a>) -> Result<Chain<'a>> {
     let old_id = folded.outline.get("id").as_text().unwrap_or_default();
     if folded.is_unreadable {
         bail!(UnreadableRecord, "event {old_id} has a transition that cannot be read");
     }
     let [run_id, turn_id] = ["runId", "turnId"].map(|key| root.event.get(key).as_text().unwrap_or_default());
-    let (mut addresses, mut replaced, mut previous_id) = (Vec::new(), root.new_base, None);
+    let (mut records, mut addresses) = (Vec::new(), Vec::new());
+    let (mut replaced, mut previous_id) = (root.new_base, None);
     for old in folded.applied() {
         let source_digest = replaced.map(Digest::of_value).transpose()?.or(folded.base_digest);
         let source_digest = source_digest.ok_or_else(|| error!(Internal, "a chain applied to no projection"))?;
@@ -63,11 +65,10 @@ pub fn rebuild<'a>(
             created_at: old.get("createdAt"),
         };
         let new = transition::build(arena, &draft)?;
-        let record = admit::run_event(arena, transition::run_event(arena, new, run_id, turn_id))?;
-        writer.put_run_event(arena, record, Writer::content_hash(record)?)?;
+        records.push(admit::run_event(arena, transition::run_event(arena, new, run_id, turn_id))?);
         (replaced, previous_id) = (Some(replacement), new.get("transitionId").as_text());
     }
-    Ok(addresses)
+    Ok(Chain { records, addresses })
 }
 
 /// The placeholder of a body in which a reference was renamed.

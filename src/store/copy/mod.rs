@@ -59,7 +59,6 @@ pub fn copy<'a>(source: Source<'_>, arena: &'a Arena, request: &Request<'a>) -> 
         })?;
         last_times.push(last_time);
     }
-    // In this order an archive is rebuilt before any event that tells its address.
     places.sort_unstable_by_key(|place| place.ordinal);
     let ids: Vec<_> = places.iter().map(|place| [place.id, mint.id(arena)]).collect();
     names.events.extend(ids.iter().map(|[old, new]| (old.spelled(), *new)));
@@ -68,7 +67,7 @@ pub fn copy<'a>(source: Source<'_>, arena: &'a Arena, request: &Request<'a>) -> 
         writer.keep();
         let mut copier = EventCopier::new(source);
         for Place { run, sequence, .. } in places {
-            facts::events::at(database, run, sequence, |row| copier.copy(writer, &mut names, run, row))?;
+            copier.copy(writer, &mut names, run, sequence)?;
         }
         for (run, last_time) in slice.runs.iter().zip(last_times) {
             let terminal = arena.with(arena.with(request.terminal, "id", mint.id(arena)), "ts", last_time);

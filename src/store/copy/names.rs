@@ -1,6 +1,6 @@
 //! What each of the source's names becomes in the copy, and records rewritten to use the new ones.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
@@ -62,6 +62,8 @@ pub struct Names<'n> {
     artifact_places: HashMap<&'n str, usize>,
     /// The ledger archives that have been rebuilt so far.
     pub addresses: HashMap<String, TextBuf>,
+    /// The events whose archives were mentioned and are not among those.
+    pub unresolved: RefCell<Vec<TextBuf>>,
 }
 
 impl<'n> Names<'n> {
@@ -112,21 +114,50 @@ impl<'n> Names<'n> {
 
     /// Renames the references in what a model may see: session refs, placeholders and the addresses of archives.
     pub fn in_content<'a>(&'a self, arena: &'a Arena, value: Value<'a>) -> Value<'a> {
+        if placeholder::is_placeholder(value) {
+            return self.in_placeholder(arena, value);
+        }
+        let held = value.as_text().and_then(|text| placeholder::in_text(arena, text));
+        match held.and_then(|held| json::plain(self.in_placeholder(arena, held)).ok()) {
+            Some(renamed) => arena.text(&renamed).into(),
+            None => self.in_one_level(arena, value, |child| self.in_content(arena, child)),
+        }
+    }
+
+    fn in_placeholder<'a>(&'a self, arena: &'a Arena, held: Value<'a>) -> Value<'a> {
+        let rebuilt = address::of_ledger(arena, held).ok().and_then(|old| self.new_address(arena, &old));
+        let identity = rebuilt.and_then(|new| address::parse(arena, new));
+        let renamed = self.in_ids(arena, self.inside_placeholder(arena, held));
+        readdress(arena, identity.map_or(renamed, |identity| with_identity(arena, renamed, identity)))
+    }
+
+    /// It looks for no further placeholder: each one parsed from a text would start the limit on depth again.
+    fn inside_placeholder<'a>(&'a self, arena: &'a Arena, value: Value<'a>) -> Value<'a> {
+        self.in_one_level(arena, value, |child| self.inside_placeholder(arena, child))
+    }
+
+    /// Renames a text or a session ref, and leaves the children of anything else to `in_child`.
+    fn in_one_level<'a>(
+        &'a self,
+        arena: &'a Arena,
+        value: Value<'a>,
+        in_child: impl FnMut(Value<'a>) -> Value<'a>,
+    ) -> Value<'a> {
         if let Some(text) = value.as_text() {
             return self.in_text(arena, text).into();
         }
-        if let Some((key, name)) = self.own_ref(value) {
-            let moved = arena.with(value, "sessionId", self.session_id);
-            return self.artifact(name).map_or(moved, |id| arena.with(moved, key, id));
+        let Some((key, name)) = self.own_ref(value) else { return arena.map_children(value, in_child) };
+        let moved = arena.with(value, "sessionId", self.session_id);
+        self.artifact(name).map_or(moved, |id| arena.with(moved, key, id))
+    }
+
+    fn new_address(&self, arena: &Arena, old: &str) -> Option<Text<'_>> {
+        let new = self.addresses.get(old).map(TextBuf::as_text);
+        if new.is_none() {
+            let identity = address::parse(arena, Text::from_spelled(old)).unwrap_or_default();
+            self.unresolved.borrow_mut().extend(identity.get("runtimeEventId").as_text().map(Text::to_buf));
         }
-        let renamed = arena.map_children(value, |child| self.in_content(arena, child));
-        if !placeholder::is_placeholder(value) {
-            return renamed;
-        }
-        let rebuilt = address::of_ledger(arena, value).ok().and_then(|old| self.addresses.get(&old));
-        let identity = rebuilt.and_then(|new| address::parse(arena, new.as_text()));
-        let renamed = self.in_ids(arena, renamed);
-        readdress(arena, identity.map_or(renamed, |identity| with_identity(arena, renamed, identity)))
+        new
     }
 
     /// The key and the name by which a ref points into the source.
@@ -140,15 +171,10 @@ impl<'n> Names<'n> {
     }
 
     fn in_text<'a>(&'a self, arena: &'a Arena, text: Text<'a>) -> Text<'a> {
-        if let Some(held) = placeholder::in_text(arena, text)
-            && let Ok(renamed) = json::plain(self.in_content(arena, held))
-        {
-            return arena.text(&renamed);
-        }
         // An address holds nothing that JSON would escape, so it can be replaced in the spelling.
         let (spelled, mut renamed, mut copied) = (text.spelled(), String::new(), 0);
         for start in memmem::find_iter(spelled.as_bytes(), ADDRESS_START) {
-            if let Some((length, new)) = self.address_at(&spelled[start..]).filter(|_| start >= copied) {
+            if let Some((length, new)) = self.address_at(arena, &spelled[start..]).filter(|_| start >= copied) {
                 renamed.extend([&spelled[copied..start], &new]);
                 copied = start + length;
             }
@@ -157,18 +183,14 @@ impl<'n> Names<'n> {
     }
 
     /// How much of the start of `text` to replace, and with what, if it is the address of one of the source's archives.
-    fn address_at(&self, text: &str) -> Option<(usize, String)> {
+    fn address_at(&self, arena: &Arena, text: &str) -> Option<(usize, String)> {
         const ARTIFACT_START: &str = "maka://archive/";
-        /// Longer than the address of any ledger identity.
-        const ADDRESS_BYTES_MAX: usize = 16 * 1024;
-        let near = &text[..text.floor_char_boundary(ADDRESS_BYTES_MAX)];
-        if let Some(rest) = near.strip_prefix(ARTIFACT_START) {
+        if let Some(rest) = text.strip_prefix(ARTIFACT_START) {
             let (id, _) = rest.split_once('/')?;
             return Some((ARTIFACT_START.len() + id.len(), format!("{ARTIFACT_START}{}", self.artifact(id)?)));
         }
-        // It ends with a number and an escaped bracket, which a name inside it may hold as well.
-        let mut ends = near.match_indices("%5D").map(|(end, bracket)| end + bracket.len());
-        ends.find_map(|end| Some((end, self.addresses.get(&near[..end])?.to_string())))
+        let old = address::leading_ledger_address(text)?;
+        Some((old.len(), self.new_address(arena, old)?.to_string()))
     }
 
     /// Fails if the projection shows an archive or an image that the copy would not have.
