@@ -102,3 +102,11 @@ test('misuse is refused at once, and only retract hides a failure', async () => 
   await expect(plan.retract()).resolves.toBeUndefined();
   await expect(planIn(ledger).persist()).rejects.toMatchObject({ code: 'LEDGER_CLOSED' });
 });
+
+test('once persisted, a retraction takes effect in call order', async () => {
+  const ledger = open();
+  const plan = planIn(ledger);
+  await plan.persist();
+  plan.retract();
+  expect(await count(ledger)).toBe(0);
+});

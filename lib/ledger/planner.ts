@@ -29,15 +29,17 @@ export function artifactPlanner(channel: Channel, sessionId: string, turnId: str
     const id = `image_${hash.digest('hex')}`;
     const input = { id, sessionId, turnId, name: NAME, kind: 'image', mimeType: mediaType };
     let receipt: Promise<number | undefined> | undefined;
+    let publishedKey: number | undefined;
     return {
       ref: { kind: 'session_file', sessionId, relativePath: id },
       async persist() {
         receipt ??= channel.call('publishArtifact', sessionId, input, new Bytes(content), channel.now());
-        await receipt;
+        publishedKey = await receipt;
       },
       async retract() {
         try {
-          const key = await receipt;
+          // With the key at hand the call is queued at once, ahead of any that the caller makes next.
+          const key = publishedKey ?? (await receipt);
           if (key !== undefined) await channel.call('retractArtifact', sessionId, id, key);
         } catch {
           // An image that stays is garbage, which a reclaim removes.

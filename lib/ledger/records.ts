@@ -65,6 +65,10 @@ function withBytes(artifact: unknown): unknown {
   if (!isRecord(artifact) || (artifact.bytes !== undefined && !(artifact.bytes instanceof Uint8Array))) {
     throw new TypeError('records.artifacts must each be {record, bytes}, with bytes a Uint8Array');
   }
+  const unknown = Object.keys(artifact).find((key) => key !== 'record' && key !== 'bytes');
+  if (unknown !== undefined) {
+    throw new TypeError(`records.artifacts must each be {record, bytes}, but one has ${JSON.stringify(unknown)}`);
+  }
   return { record: artifact.record, bytes: artifact.bytes && new Bytes(artifact.bytes) };
 }
 
