@@ -177,6 +177,20 @@ describe('streams', () => {
     expect(ids(await ledger.readImmutableRuntimeEvents('s', 'r'))).toEqual(['a', 'b']);
   });
 
+  test('keep their text, their place and their split pairs when their segments are merged', async () => {
+    const { ledger, append, read } = setUp();
+    const text = '😀é'.repeat(150);
+    await append(chunk('first', ''));
+    await append(event('after'));
+    await ledger.appendRuntimePartialBatch(
+      's',
+      'r',
+      text.split('').map((unit, index) => chunk(`c${index}`, unit)),
+    );
+    expect(await read()).toEqual([chunk('first', text), event('after')]);
+    expect(await ledger.verify()).toMatchObject({ ok: true, warnings: [] });
+  });
+
   test('end with their whole event, after which chunks are dropped', async () => {
     const { append, read } = setUp();
     const progress = event('progress', { role: 'tool', author: 'tool', partial: true, refs: { toolCallId: 'c' } });
@@ -257,6 +271,24 @@ describe('ingest', () => {
       'abc',
     ]);
     expect([await textAfter(chunk('third', 'a')), await textAfter(chunk('first', 'z'))]).toEqual(['abca', 'abcaz']);
+  });
+
+  test('skips a later chunk that comes again, in any batch and after a merge', async () => {
+    const { ledger, append, read } = setUp();
+    const [a, b, c, d] = [...'abcd'].map((text) => chunk(text, text));
+    const counts = [];
+    for (const runtimeEvents of [[a], [b], [b], [b, c], [a, c], [d, d], [d, d]]) {
+      counts.push((await ledger.ingest('s', { runtimeEvents })).added);
+    }
+    expect(counts).toEqual([1, 1, 0, 1, 0, 2, 0]);
+    for (let index = 0; index < 100; index++) await append(chunk(`x${index}`, 'x'));
+    expect(await ledger.ingest('s', { runtimeEvents: [b, c] })).toEqual({ added: 0, skipped: 2 });
+    expect((await read())[0].content.text).toBe(`abcdd${'x'.repeat(100)}`);
+  });
+
+  test("refuses an artifact's payload under another key", async () => {
+    const artifacts = [{ record: { id: 'a', sessionId: 's', sizeBytes: 1 }, content: Uint8Array.of(1) }];
+    await expect(open().ingest('s', { artifacts })).rejects.toThrow('"content"');
   });
 
   test('is all or nothing', async () => {

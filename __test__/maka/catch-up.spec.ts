@@ -207,3 +207,37 @@ test.each([
   expect(await catchUp(reopen(ledger, path))).toContain('readEvents a');
   expect(await catchUp(open(path))).toEqual([]);
 });
+
+test.each([
+  ['by archive()', (ledger) => ledger.archive('s', { runId: 'a', runtimeEventId: 'large' })],
+  ['in a run that never opened', (ledger, event) => ledger.ingest('s', { runEvents: [archivalOf(b, event)] })],
+])('a transition made here %s is not dropped while the source has its event', async (_, archive) => {
+  const { maka, ledger, source, add, catchUp } = following();
+  const event = eventOf(a, 'large', toolResult('c', 'SECRET'.repeat(2000)));
+  await add([openedOf(a), event, line('one')]);
+  await catchUp();
+  await archive(ledger, event);
+  await ledger.catchUp(source, 's').catch(() => {});
+  const before = await contents(ledger);
+  await maka.purgeSession('s');
+  await add([openedOf(a), event]);
+  const refusal = { code: 'LEDGER_CONFLICT', message: expect.stringContaining('purgeSession') };
+  await expect(ledger.catchUp(source, 's')).rejects.toMatchObject(refusal);
+  expect(await contents(ledger)).toBe(before);
+  expect(await shownText(ledger)).not.toContain('SECRET');
+  await maka.purgeSession('s');
+  await add([openedOf(a)]);
+  await catchUp();
+});
+
+test.each([
+  ['an event', line('own')],
+  ['a stream', chunkOf(a, 'k', 'own')],
+])('%s of our own in a finished run is removed', async (_, own) => {
+  const { ledger, add, catchUp } = following();
+  await add([openedOf(a), endOf(a)]);
+  await catchUp();
+  await ledger.ingest('s', { runtimeEvents: [own] });
+  await catchUp();
+  expect(await catchUp()).toEqual([]);
+});

@@ -41,7 +41,10 @@ interface RunCopy {
 interface Mark {
   opening: string;
   terminal: string | undefined;
-  runEvents: number;
+  /** Absent where the count cannot be trusted, so that they are read. */
+  runEvents?: number | undefined;
+  /** It goes on past its terminal event, perhaps with records of our own, so its events are read. */
+  isOverrun?: boolean;
 }
 
 /** By run id. */
@@ -104,14 +107,20 @@ export class Follower {
     const version = await this.channel.call<string>('sessionVersion', sessionId);
     const remembered = this.remembered.get(sessionId);
     if (remembered?.version === version) return remembered;
-    const [invocations, runs, hasOwn] = await Promise.all([
+    const [invocations, runs, { hasOwnRunEvents, overrun }] = await Promise.all([
       this.channel.list<SourceInvocation>('listInvocations', sessionId),
       this.channel.list<RunSummary>('listRuns', sessionId),
-      this.channel.call<boolean>('hasOwnRunEvents', sessionId),
+      this.channel.call<{ hasOwnRunEvents: boolean; overrun: string[] }>('mirrorDoubts', sessionId),
     ]);
-    // One of our own could make a count equal the source's and hide a transition. NaN equals none, so all are read.
-    const trusted = (run: RunSummary) => (hasOwn ? Number.NaN : run.runEvents);
-    return { version, marks: marksOf(invocations, new Map(runs.map((run) => [run.runId, trusted(run)]))) };
+    const [marks, overrunIds] = [marksOf(invocations), new Set(overrun)];
+    for (const { runId, runEvents } of runs) {
+      const mark = marks.get(runId);
+      if (!mark) continue;
+      // One of our own could make a count equal the source's and hide a transition.
+      mark.runEvents = hasOwnRunEvents ? undefined : runEvents;
+      mark.isOverrun = overrunIds.has(runId);
+    }
+    return { version, marks };
   }
 
   private remember(sessionId: string, held: Held): void {
@@ -156,7 +165,8 @@ async function readChanges(source: CatchUpSource, sessionId: string, held: Marks
   const copies = invocations.map((invocation): RunCopy => ({ invocation }));
   for (const copy of copies) {
     const { runId } = copy.invocation;
-    if (known(runId)?.terminal !== undefined) continue;
+    const mark = known(runId);
+    if (mark?.terminal !== undefined && !mark.isOverrun) continue;
     copy.events = listed(await source.runtimeEventStore.readRuntimeEvents(sessionId, runId), 'readRuntimeEvents');
   }
   // Run events come last, so that no event is newer than the transitions that are read with it.
@@ -187,14 +197,13 @@ function runEventCounts(revision: string | undefined): Map<string, number> | und
   }
 }
 
-function marksOf(invocations: readonly SourceInvocation[], counts?: Map<string, number>): Marks {
+function marksOf(invocations: readonly SourceInvocation[]): Marks {
   return new Map(
     invocations.map(({ runId, invocationId, turnId, openedAt, opening, terminalEvent }) => [
       runId,
       {
         opening: JSON.stringify([invocationId, turnId, openedAt, opening]),
         terminal: terminalEvent && JSON.stringify(terminalEvent),
-        runEvents: counts?.get(runId) ?? 0,
       },
     ]),
   );

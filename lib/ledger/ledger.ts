@@ -115,7 +115,8 @@ export class Ledger<Event extends RuntimeEventEnvelope = RuntimeEvent, RunEvent 
 
   /**
    * Makes the Session's invocations, their events and their run events equal to a running Maka's, as of this call or
-   * later, all or nothing. It reads only the runs that are open or have changed. What Maka no longer has is removed.
+   * later, all or nothing. It reads only the runs that are open or have changed. What Maka does not have is removed.
+   * Fails with `LEDGER_CONFLICT` if that would bring back a result that was archived here.
    */
   catchUp(source: CatchUpSource, sessionId: string): Promise<void> {
     return this.follower.catchUp(source, sessionId);

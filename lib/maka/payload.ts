@@ -2,8 +2,7 @@
 
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-
-const PAYLOAD_BYTES_MAX = 512 * 1024 * 1024;
+import { ARTIFACT_BYTES_MAX } from '../projection/constants.js';
 
 /** Reads a plain file inside `artifacts/`, and throws for any other path. */
 export function readPayload(stateDir: string, relativePath: string): Buffer {
@@ -16,6 +15,8 @@ export function readPayload(stateDir: string, relativePath: string): Buffer {
   if (!path.startsWith(root + sep)) throw new Error('its path leaves artifacts/ through a link');
   const file = statSync(path);
   if (!file.isFile()) throw new Error('it is not a file');
-  if (file.size > PAYLOAD_BYTES_MAX) throw new Error(`it is ${file.size} bytes, and the limit is 512 MiB`);
+  if (file.size > ARTIFACT_BYTES_MAX) {
+    throw new Error(`it is ${file.size} bytes, and the limit is ${ARTIFACT_BYTES_MAX / 2 ** 20} MiB`);
+  }
   return readFileSync(path);
 }

@@ -17,6 +17,8 @@ interface Constants {
   rewriteVersion: 1;
   readInstructions: string;
   staleReason: 'stale_tool_result_pruned_before_compact';
+  artifactBytesMax: number;
+  resultTokensDefault: number;
 }
 
 const constants = call<Constants>('projectionConstants');
@@ -48,3 +50,5 @@ export const TOOL_RESULT_ARCHIVE_READ_INSTRUCTIONS = constants.readInstructions;
 
 export const TARGET_PART = constants.targetPart;
 export const STALE_REASON = constants.staleReason;
+export const ARTIFACT_BYTES_MAX = constants.artifactBytesMax;
+export const RESULT_TOKENS_DEFAULT = constants.resultTokensDefault;

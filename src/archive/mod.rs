@@ -12,6 +12,8 @@ use crate::json::{self, Arena, Value};
 use crate::transition::{self, Draft};
 use crate::{bail, object};
 
+/// The largest payload of any artifact, an archive's or another's.
+pub const ARTIFACT_BYTES_MAX: usize = 512 * 1024 * 1024;
 /// Maka's readers take no larger transition as evidence for a ledger archive.
 const LEDGER_TRANSITION_BYTES_MAX: usize = 32 * 1024;
 

@@ -83,6 +83,8 @@ fn constants(arena: &Arena) -> Value<'_> {
         "rewriteVersion": placeholder::ARTIFACT_VERSION,
         "readInstructions": arena.text(placeholder::READ_INSTRUCTIONS),
         "staleReason": placeholder::STALE_REASON,
+        "artifactBytesMax": archive::ARTIFACT_BYTES_MAX,
+        "resultTokensDefault": archive::stale::RESULT_TOKENS_DEFAULT,
     })
 }
 

@@ -13,7 +13,7 @@ pub use block::block;
 pub use build::{Draft, build, rebuild};
 pub use prefix::Prefix;
 pub use select::{can_replace, select};
-pub use shape::is_valid;
+pub use shape::{event_count, is_mid_turn, is_text, is_valid};
 pub use source_digest::source_digest;
 
 use crate::json::Value;

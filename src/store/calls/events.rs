@@ -135,7 +135,13 @@ pub fn read_run<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 }
 
 pub fn read_run_events<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let run_id = call.token(0, "sessionId").and(call.token(1, "runId"))?;
+    call.token(0, "sessionId").and(call.token(1, "runId"))?;
+    read_any_run_events(call)
+}
+
+/// Takes ids outside Maka's alphabet too.
+pub fn read_any_run_events<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    let run_id = call.text(1, "runId")?;
     with_run(call, run_id, |database, reply, run| {
         Stored::introduce(reply, run)?;
         run_events::scan(database, run, |row| row.stored.send(database, reply, Sharing::Never))

@@ -8,10 +8,7 @@ use crate::json::{Arena, Text, Value};
 use crate::maka::row::Row;
 use crate::schema::Rule::{self, Any, Closed, ListOf};
 use crate::schema::optional;
-use crate::store::facts::events::locate;
-use crate::store::facts::snapshots;
-use crate::store::file::Database;
-use crate::store::writer::{Seal, Writer, admit};
+use crate::store::writer::{Anchor, Seal, Writer, admit};
 use crate::{bail, error, object};
 
 const LIST: Rule = ListOf(&Any);
@@ -59,7 +56,7 @@ pub fn ingest<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 /// Takes the Session, the two halves of `PackedRows` in `lib/maka/rows.ts`, the time, and the key that the Session had
 /// at the last call. Gives its key, and how many durable events are new.
 pub fn import_rows<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let (database, now, before) = (call.database, call.now(3)?, call.session()?);
+    let (now, before) = (call.now(3)?, call.session()?);
     // Its transitions went in before its events, and would be missing now.
     if call.at(4).as_finite().is_some_and(|key| key as i64 != before.key) {
         bail!(NotFound, "Session {} was purged while it was being imported", before.id);
@@ -73,7 +70,7 @@ pub fn import_rows<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
                 run_events.push(row.record(call.arena)?);
                 occurrences.push(row.fields.get("occurrence"));
             } else {
-                add_row(database, writer, &arena, row, now)?;
+                add_row(writer, &arena, row, now)?;
             }
         }
         add_run_events(writer, &run_events, &occurrences, &mut Counts::default())
@@ -82,7 +79,7 @@ pub fn import_rows<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     Ok(object!(call.arena, {"key": after.key, "events": after.events.count - before.events.count}))
 }
 
-fn add_row<'a>(database: &Database, writer: &mut Writer<'_>, arena: &'a Arena, row: Row<'a>, now: f64) -> Result<()> {
+fn add_row<'a>(writer: &mut Writer<'_>, arena: &'a Arena, row: Row<'a>, now: f64) -> Result<()> {
     let record = row.record(arena)?;
     match row.fields.get("kind").as_str().unwrap_or_default() {
         "event" => writer.append_event(arena, admit::event(arena, record)?, Seal::Lifted).map(drop),
@@ -91,12 +88,8 @@ fn add_row<'a>(database: &Database, writer: &mut Writer<'_>, arena: &'a Arena, r
         _ => {
             let snapshot = admit::event(arena, record)?;
             let stream = Writer::stream_of(snapshot).ok_or_else(|| error!(Type, "it is no stream's chunk"))?;
-            let run_key = writer.run(run_id(snapshot))?.map(|run| run.key);
-            let anchor = match row.fields.get("after").as_text() {
-                Some(id) => locate(database, id)?.filter(|at| Some(at.owner()) == run_key).map(|at| at.sequence()),
-                None => Some(0),
-            };
-            writer.put_snapshot(arena, snapshot, stream, anchor).map(drop)
+            let anchor = row.fields.get("after").as_text().map_or(Anchor::Number(0), Anchor::Id);
+            writer.put_snapshot_after(arena, &[snapshot], stream, anchor).map(drop)
         }
     }
 }
@@ -105,7 +98,7 @@ fn run_id(record: Value<'_>) -> Text<'_> {
     record.get("runId").as_text().unwrap_or_default()
 }
 
-/// A stream's chunks in the batch go in as one snapshot, as a read gives it, so ingesting them twice changes nothing.
+/// A stream's chunks in the batch go in as one snapshot, as a read gives it.
 fn add_events(writer: &mut Writer<'_>, events: &[Value<'_>], counts: &mut Counts) -> Result<()> {
     let (mut anchors, mut drafts) = (HashMap::default(), Vec::new());
     let (mut places, mut arena) = (HashMap::default(), Arena::default());
@@ -127,14 +120,10 @@ fn add_events(writer: &mut Writer<'_>, events: &[Value<'_>], counts: &mut Counts
     }
     for (stream, anchor, chunks) in drafts {
         arena.reset();
-        let mut units = Vec::new();
-        chunks
-            .iter()
-            .filter_map(|chunk| chunk.get("content").get("text").as_text())
-            .for_each(|text| text.push_units(&mut units));
-        let snapshot = snapshots::with_text(&arena, admit::event(&arena, chunks[0])?, &units);
-        let is_new = writer.put_snapshot(&arena, snapshot, stream, Some(anchor))?;
-        chunks.iter().for_each(|_| counts.note(is_new));
+        let chunks = chunks.into_iter().map(|chunk| admit::event(&arena, chunk)).collect::<Result<Vec<_>>>()?;
+        let added = writer.put_snapshot_after(&arena, &chunks, stream, Anchor::Number(anchor))?;
+        counts.added += added;
+        counts.skipped += chunks.len() - added;
     }
     Ok(())
 }

@@ -62,7 +62,6 @@ fn list_some<'a>(
     limit: usize,
     choose: impl Fn(&Directory) -> Vec<&Run>,
 ) -> Result<Value<'a>> {
-    call.token(0, "sessionId")?;
     let database = call.database;
     call.with_directory(|directory, reply| {
         let runs = choose(directory);
@@ -77,17 +76,25 @@ fn limit(value: Value<'_>) -> Result<usize> {
 }
 
 pub fn list<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    call.token(0, "sessionId")?;
+    list_any(call)
+}
+
+/// Takes a Session id outside Maka's alphabet too.
+pub fn list_any<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     list_some(call, usize::MAX, |directory| directory.invocations().collect())
 }
 
 pub fn list_bounded<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let limit = limit(call.at(1))?;
+    call.token(0, "sessionId")?;
     list_some(call, limit, |directory| directory.invocations().take(limit + 1).collect())
 }
 
 pub fn list_page<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let page = call.checked(1, "options", PAGE)?;
     let (limit, before) = (limit(page.get("limit"))?, page.get("before"));
+    call.token(0, "sessionId")?;
     let cursor = before.get("openedAt").as_finite().zip(before.get("invocationId").as_str());
     let is_older =
         |run: &&Run| cursor.is_none_or(|cursor| (run.index.opened_at, run.invocation_id.as_text().spelled()) < cursor);

@@ -1,13 +1,18 @@
 //! Making a Session's runs equal to those of another store.
 
+use foldhash::HashSet;
+
 use super::Call;
 use crate::error::Result;
 use crate::json::{self, Arena, Text, Value};
 use crate::store::facts::artifacts::Artifact;
-use crate::store::facts::{Session, run_events, snapshots};
+use crate::store::facts::run_events::{self, Kind};
+use crate::store::facts::{Session, snapshots};
 use crate::store::file::Database;
-use crate::store::writer::{self, Seal, Writer, admit};
-use crate::{bail, invocation};
+use crate::store::history::Source;
+use crate::store::index::{Catalog, RecordRow};
+use crate::store::writer::{self, Anchor, Seal, Writer, admit};
+use crate::{bail, invocation, object};
 
 /// A text that every write to the Session changes, and so does a purge.
 pub fn version<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
@@ -16,22 +21,42 @@ pub fn version<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 }
 
 /// Whether any run event has come by another way than [`mirror`].
-pub fn has_own_run_events<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    call.session().map(|session| (session.run_events.print != session.followed_print).into())
+fn has_own_run_events(session: &Session) -> bool {
+    session.run_events.print != session.followed_print
+}
+
+/// Where the Session may hold records of its own that no listing shows: `{hasOwnRunEvents, overrun}`. The second has
+/// the ids of the runs that go on past their terminal event.
+pub fn doubts<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
+    let (database, arena, mut overrun) = (call.database, call.arena, Vec::new());
+    call.with_directory(|directory, _| {
+        for (run, terminal) in directory.invocations().filter_map(|run| Some((run, run.index.terminal?))) {
+            if run.index.events.count > terminal
+                || snapshots::load(database, arena, run)?.iter().any(|snapshot| snapshot.anchor >= terminal)
+            {
+                overrun.push(arena.keep(run.id.as_text()));
+            }
+        }
+        Ok(())
+    })?;
+    Ok(object!(arena, {"hasOwnRunEvents": has_own_run_events(&call.session()?), "overrun": arena.array(overrun)}))
 }
 
 /// Takes the Session, the `RunCopy`s of `lib/ledger/catch-up.ts`, the version that they were chosen for, and whether
 /// they replace all its runs. Gives the new version, or `undefined` if the Session had moved on and nothing was done.
 ///
-/// It is a conflict if a stored run is not the start of its copy.
+/// It is a conflict if a stored run is not the start of its copy, or if replacing would undo an archive made here.
 pub fn mirror<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let (database, arena, copies) = (call.database, call.arena, call.at(1).items());
     if version(call)?.as_text() != call.at(2).as_text() {
         return Ok(Value::Undefined);
     }
+    let mut at_stake = Vec::new();
     if call.at(3).is_true() {
+        at_stake = call.with_source(|source, _| Ok(maybe_own_transitions(source)))?;
+        // The other store cannot give these back.
         let artifacts = if copies.is_empty() { Vec::new() } else { Artifact::all(database, arena, &call.session()?)? };
-        start_over(database, call.session_id()?, artifacts)?;
+        writer::start_over(database, call.session_id()?, artifacts)?;
     }
     call.write(|writer| {
         let mut arena = Arena::default();
@@ -53,20 +78,41 @@ pub fn mirror<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
         writer.mark_followed();
         Ok(())
     })?;
+    require_kept(database, &call.session()?, &at_stake)?;
     version(call)
 }
 
-/// Purges a Session but for these artifacts, which the other store cannot give back.
-fn start_over(database: &Database, session_id: Text<'_>, artifacts: Vec<Artifact<'_>>) -> Result<()> {
-    writer::purge(database, session_id)?;
-    if artifacts.is_empty() {
+/// The transition records that may not have come from the other store. It gives no run that never opened.
+fn maybe_own_transitions(Source { session, catalog, .. }: Source<'_>) -> Vec<RecordRow> {
+    let may_be_own = |row: &&RecordRow| {
+        has_own_run_events(session)
+            || catalog.directory.get(row.run_event.owner()).is_some_and(|run| !run.index.is_listed())
+    };
+    catalog.records.rows().iter().filter(|row| row.kind == Kind::Transition).filter(may_be_own).cloned().collect()
+}
+
+/// Fails if the Session has lost one of these records and still has the event that it hid.
+fn require_kept(database: &Database, session: &Session, earlier: &[RecordRow]) -> Result<()> {
+    if earlier.is_empty() {
         return Ok(());
     }
-    let mut session = Session::create(database, session_id)?;
-    for artifact in artifacts {
-        Artifact { session_key: session.key, ..artifact }.insert(database, &mut session)?;
+    // Not the remembered one, which must not learn of writes that may be rolled back.
+    let mut catalog = Catalog::default();
+    catalog.refresh(database, session)?;
+    let source = Source { database, session, catalog: &catalog };
+    let kept: HashSet<_> = catalog.records.rows().iter().map(|row| (&row.target, &row.transition_id)).collect();
+    for row in earlier.iter().filter(|row| !kept.contains(&(&row.target, &row.transition_id))) {
+        if source.locate(row.target.as_text())?.is_some() {
+            bail!(
+                Conflict,
+                "Session {} has a transition for event {} that its source lacks, and catching up would show that result \
+                again. Call purgeSession to give the transition up",
+                session.id,
+                row.target
+            );
+        }
     }
-    session.save(database)
+    Ok(())
 }
 
 /// The run that one copy is for.
@@ -119,7 +165,7 @@ impl<'a> Target<'a> {
         }
         writer.drop_snapshots(self.id)?;
         given.iter().try_for_each(|(stream, anchor, event)| {
-            writer.put_snapshot(self.arena, *event, *stream, Some(*anchor)).map(drop)
+            writer.put_snapshot_after(self.arena, &[*event], *stream, Anchor::Number(*anchor)).map(drop)
         })
     }
 

@@ -7,9 +7,9 @@ mod copy;
 mod events;
 mod history;
 mod ingest;
+mod inspect;
 mod invocations;
 mod mirror;
-mod outline;
 mod sessions;
 mod store;
 #[cfg(test)]
@@ -55,7 +55,7 @@ fn find(name: &str) -> Option<(Access, Handler)> {
         "readRunEvents" => (Read, events::read_run_events),
         "ingest" => (Write, ingest::ingest),
         "importRows" => (Write, ingest::import_rows),
-        "hasOwnRunEvents" => (Read, mirror::has_own_run_events),
+        "mirrorDoubts" => (Read, mirror::doubts),
         "sessionVersion" => (Read, mirror::version),
         "mirrorRuns" => (Write, mirror::mirror),
 
@@ -98,10 +98,10 @@ fn find(name: &str) -> Option<(Access, Handler)> {
 
         "listSessions" => (Read, sessions::list),
         "listRuns" => (Read, sessions::list_runs),
-        "listEvents" => (Read, outline::list_events),
-        "listRunEvents" => (Read, outline::list_run_events),
-        "listAnyInvocations" => (Read, outline::list_invocations),
-        "weighHistory" => (Read, outline::weigh_history),
+        "listEvents" => (Read, inspect::list_events),
+        "listRunEvents" => (Read, events::read_any_run_events),
+        "listAnyInvocations" => (Read, invocations::list_any),
+        "weighHistory" => (Read, inspect::weigh_history),
         "purgeSession" => (Write, sessions::purge),
         "rebuildStep" => (Own, sessions::rebuild_step),
         "release" => (Own, store::release),

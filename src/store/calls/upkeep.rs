@@ -1,5 +1,5 @@
 //! The steps of the long calls that look after a whole ledger. Each takes a handle first, and gives
-//! `{done, total, result?}`. The first step never has the result, so that every call can be stopped.
+//! `{done, total, result?}`.
 
 use std::time::Duration;
 

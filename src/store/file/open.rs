@@ -86,6 +86,14 @@ impl Database {
         Ok(database)
     }
 
+    /// Another connection, inside a snapshot. `None` for a ledger in memory, or one whose path no longer opens.
+    pub fn second_reader(&self) -> Option<Self> {
+        let path = self.connection.path().filter(|path| !path.is_empty())?;
+        let options = OpenOptions { create: false, read_only: true, busy_timeout: self.busy_timeout };
+        let reader = Self::open(path, options).ok()?;
+        reader.begin_read().ok().map(|()| reader)
+    }
+
     fn prepare(&self, path: &Path, may_create: bool, read_only: bool) -> Result<()> {
         let connection = &self.connection;
         let run = |sql: &str| self.patiently(|| Ok(connection.execute_batch(sql)?));

@@ -56,7 +56,7 @@ pub fn load<'a>(source: Source<'_>, arena: &'a Arena, row: &RecordRow) -> Result
 }
 
 pub fn event_count(checkpoint: Value<'_>) -> usize {
-    checkpoint.get("coverage").get("eventCount").as_finite().unwrap_or_default() as usize
+    checkpoint::event_count(checkpoint) as usize
 }
 
 /// The history's compactable events: each one's index in it, run and sequence number.

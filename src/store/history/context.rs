@@ -138,7 +138,7 @@ fn choose(source: Source<'_>, replica: &Replica, findings: &mut [Option<Finding>
     let mut unchecked = Vec::new();
     for (number, (finding, loaded)) in findings.iter_mut().zip(&mut loaded).enumerate() {
         // A provider's opaque checkpoint means nothing to another model.
-        loaded.take_if(|(checkpoint, _)| checkpoint.get("summary").is_undefined());
+        loaded.take_if(|(checkpoint, _)| !checkpoint::is_text(*checkpoint));
         match loaded.map(|(checkpoint, _)| (checkpoints::event_count(checkpoint), checkpoint)) {
             _ if finding.is_some() => {}
             None => *finding = Some(Finding { matches: false, depends_on: 0 }),
@@ -162,7 +162,7 @@ fn choose(source: Source<'_>, replica: &Replica, findings: &mut [Option<Finding>
     let Some((checkpoint, _)) = checkpoint::select(&matching).map(|index| matching[index]) else { return Ok(None) };
     let covered = &places[..checkpoints::event_count(checkpoint)];
     let anchor_id =
-        checkpoint.get("headAnchor").get("runtimeEventId").as_text().filter(|_| checkpoint.get("phase").is("mid_turn"));
+        checkpoint.get("headAnchor").get("runtimeEventId").as_text().filter(|_| checkpoint::is_mid_turn(checkpoint));
     let anchor = anchor_id.map(|id| source.locate(id)).transpose()?.flatten().and_then(|(run, sequence)| {
         covered.iter().find(|place| place.1.key == run.key && place.2 == sequence).map(|place| place.0)
     });

@@ -61,7 +61,7 @@ pub fn rebuild(database: &Database, mut session: Session) -> Result<usize> {
     for run in &mut derived.runs {
         if run.index.snapshots.is_empty() {
             // Any that it has are damaged, and would spoil the next stream's.
-            database.execute("DELETE FROM snapshots WHERE run = ?", [run.key])?;
+            snapshots::clear(database, run.key)?;
         }
         run.save_index(database, &mut session)?;
     }

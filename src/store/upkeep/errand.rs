@@ -96,13 +96,3 @@ impl<T> Drop for Errand<T> {
         }
     }
 }
-
-impl Database {
-    /// Another connection, inside a snapshot. `None` for a ledger in memory, or one whose path no longer opens.
-    fn second_reader(&self) -> Option<Self> {
-        let path = self.connection.path().filter(|path| !path.is_empty())?;
-        let options = crate::store::OpenOptions { create: false, read_only: true, busy_timeout: self.busy_timeout };
-        let reader = Self::open(path, options).ok()?;
-        reader.begin_read().ok().map(|()| reader)
-    }
-}

@@ -1,6 +1,7 @@
 //! Creating and deleting artifacts.
 
 use super::{Writer, admit};
+use crate::archive::ARTIFACT_BYTES_MAX;
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
 use crate::projection::TOKEN;
@@ -13,7 +14,6 @@ use crate::{bail, object};
 /// The source of the images that a planner publishes.
 pub const PROJECTION_SOURCE: &str = "tool_result_projection";
 
-const PAYLOAD_BYTES_MAX: usize = 512 * 1024 * 1024;
 const NAME_UNITS_MAX: usize = 120;
 
 const INPUT: Rule = Open(&[
@@ -161,7 +161,7 @@ impl Writer<'_> {
         if record.get("sessionId").as_text() != Some(self.session.id.as_text()) {
             bail!(Conflict, "identity conflict: an artifact of another Session was given to {}", self.session.id);
         }
-        if let Some(size) = bytes.map(<[u8]>::len).filter(|size| *size > PAYLOAD_BYTES_MAX) {
+        if let Some(size) = bytes.map(<[u8]>::len).filter(|size| *size > ARTIFACT_BYTES_MAX) {
             bail!(TooLarge, "the artifact is {size} bytes, and the limit is 512 MiB");
         }
         let body = bytes.map(|bytes| bodies::put(self.database, bytes)).transpose()?;

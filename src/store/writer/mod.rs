@@ -4,6 +4,7 @@ pub mod admit;
 mod artifacts;
 mod events;
 mod new_event;
+mod purge;
 mod run_events;
 mod streams;
 mod twins;
@@ -13,6 +14,8 @@ use foldhash::HashMap;
 pub use artifacts::{PROJECTION_SOURCE, Published};
 pub use events::Seal;
 pub use new_event::NewEvent;
+pub use purge::start_over;
+pub use streams::Anchor;
 
 use super::facts::{Position, Run, Session};
 use super::file::Database;

@@ -1,11 +1,14 @@
 //! Stream chunks, which are kept as one snapshot a stream until the whole event arrives.
 
+use foldhash::HashMap;
+
 use super::events::{check_seal, claim_identity};
 use super::{Seal, Writer, invocation_of, run_of};
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
-use crate::store::facts::{events, snapshots};
-use crate::store::file::Checksum;
+use crate::store::facts::snapshots::{self, Snapshot};
+use crate::store::facts::{Run, events};
+use crate::store::file::{Checksum, Database};
 
 const TOOL_CHUNK_REFS: &[&str] = &["toolCallId", "parentToolCallId", "parentOperationId"];
 
@@ -26,6 +29,48 @@ pub(super) fn completed_by(event: Value<'_>) -> Option<i64> {
         "function_response" => stream_key(event, "tool", "toolCallId"),
         _ => None,
     }
+}
+
+/// The event of its run that a new snapshot follows.
+#[derive(Clone, Copy)]
+pub enum Anchor<'a> {
+    /// By its sequence number. 0 is the run's start.
+    Number(i64),
+    /// By its id. If the run has no such event, its last.
+    Id(Text<'a>),
+}
+
+impl Anchor<'_> {
+    fn sequence(self, database: &Database, run: &Run) -> Result<i64> {
+        match self {
+            Self::Number(sequence) => Ok(sequence),
+            Self::Id(id) => {
+                let position = events::locate(database, id)?.filter(|at| at.owner() == run.key);
+                Ok(position.map_or(run.index.events.count, |at| at.sequence()))
+            }
+        }
+    }
+}
+
+fn joined_text(chunks: &[Value<'_>]) -> Vec<u16> {
+    let mut units = Vec::new();
+    chunks
+        .iter()
+        .filter_map(|chunk| chunk.get("content").get("text").as_text())
+        .for_each(|text| text.push_units(&mut units));
+    units
+}
+
+/// Leaves out the nth equal chunk if n are marked.
+fn unmarked<'a>(chunks: &[Value<'a>], marks: &[u64]) -> Vec<Value<'a>> {
+    let mut balances = HashMap::<_, i64>::default();
+    marks.iter().for_each(|mark| *balances.entry(*mark).or_default() += 1);
+    let is_new = |chunk: &Value<'_>| {
+        let balance = balances.entry(snapshots::mark(*chunk)).or_default();
+        *balance -= 1;
+        *balance < 0
+    };
+    chunks.iter().copied().filter(is_new).collect()
 }
 
 impl Writer<'_> {
@@ -56,41 +101,45 @@ impl Writer<'_> {
             if segment == 0 && events::completes_stream(database, run, stream)? {
                 return Ok(());
             }
-            snapshots::add(database, run, stream, segment, run.index.events.count, chunk)
+            snapshots::add(database, run, [stream, segment, run.index.events.count], chunk, &[])
         })
     }
 
-    /// Makes `snapshot` the whole of its stream, unless the stream is further on. A new one follows the event
-    /// numbered `anchor`, or the run's last. One that is no earlier or later state of the stored snapshot is a further
-    /// chunk. Says whether anything changed.
-    pub fn put_snapshot<'a>(
+    /// Makes the admitted `chunks`, joined, the whole of their stream, unless the stream is further on. If they are no
+    /// earlier or later state of the stored snapshot, those that it lacks are added to it. Gives how many were new.
+    pub fn put_snapshot_after<'a>(
         &mut self,
         arena: &'a Arena,
-        snapshot: Value<'a>,
+        chunks: &[Value<'a>],
         stream: i64,
-        anchor: Option<i64>,
-    ) -> Result<bool> {
-        let database = self.database;
-        let units = |event: Value<'_>| event.get("content").get("text").as_text().unwrap_or_default().units();
-        self.in_run(run_of(snapshot), |_, run| {
-            claim_identity(database, run, invocation_of(snapshot))?;
-            let stored = snapshots::load(database, arena, run)?.into_iter().find(|stored| stored.stream == stream);
-            if let Some(stored) = &stored {
-                let (old, new) = (units(stored.event), units(snapshot));
-                let is_same_draft = stored.event.get("id").as_text() == snapshot.get("id").as_text();
-                if is_same_draft && old.starts_with(&new) {
-                    return Ok(false);
+        anchor: Anchor<'_>,
+    ) -> Result<usize> {
+        let (database, Some(&first)) = (self.database, chunks.first()) else { return Ok(0) };
+        self.in_run(run_of(first), |_, run| {
+            chunks.iter().try_for_each(|chunk| claim_identity(database, run, invocation_of(*chunk)))?;
+            let (text, stored) = (joined_text(chunks), snapshots::find(database, arena, run, stream)?);
+            let added = unmarked(chunks, stored.as_ref().map_or(&[], |stored| &stored.marks));
+            let mut marks: Vec<_> = added.iter().copied().map(snapshots::mark).collect();
+            let anchor = match stored {
+                None if events::completes_stream(database, run, stream)? => return Ok(0),
+                None => anchor.sequence(database, run)?,
+                Some(stored) => {
+                    let old_text = joined_text(&[stored.event]);
+                    let is_same_draft = stored.event.get("id").as_text() == first.get("id").as_text();
+                    if added.is_empty() || (is_same_draft && old_text.starts_with(&text)) {
+                        return Ok(0);
+                    }
+                    if !is_same_draft || !text.starts_with(&old_text) {
+                        let place = [stream, snapshots::next_segment(database, run, stream)?, stored.anchor];
+                        let further = snapshots::with_text(arena, added[0], &joined_text(&added));
+                        return snapshots::add(database, run, place, further, &marks).map(|()| added.len());
+                    }
+                    marks.extend(stored.marks);
+                    stored.anchor
                 }
-                if !is_same_draft || !new.starts_with(&old) {
-                    let segment = snapshots::next_segment(database, run, stream)?;
-                    return snapshots::add(database, run, stream, segment, stored.anchor, snapshot).map(|()| true);
-                }
-            } else if events::completes_stream(database, run, stream)? {
-                return Ok(false);
-            }
-            snapshots::delete(database, run, Some(stream))?;
-            let anchor = stored.map(|stored| stored.anchor).or(anchor).unwrap_or(run.index.events.count);
-            snapshots::add(database, run, stream, 0, anchor, snapshot).map(|()| true)
+            };
+            let event = snapshots::with_text(arena, first, &text);
+            snapshots::replace(database, run, &Snapshot { stream, anchor, event, marks }).map(|()| added.len())
         })
     }
 

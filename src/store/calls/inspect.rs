@@ -4,7 +4,7 @@ use super::Call;
 use crate::error::Result;
 use crate::json::{Arena, Value};
 use crate::object;
-use crate::store::facts::{Sharing, Stored, Traits, events, invocation_record, run_events};
+use crate::store::facts::{Traits, events};
 use crate::store::file::Tally;
 
 /// Sends where each durable event stands, run by run.
@@ -22,26 +22,6 @@ pub fn list_events<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
                 }))
             })
         })
-    })?;
-    Ok(Value::Undefined)
-}
-
-/// Sends a run's run events whatever its ids are. Maka's own read refuses those outside its alphabet.
-pub fn list_run_events<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let (database, run_id) = (call.database, call.at(1).as_text().unwrap_or_default());
-    call.with_directory(|directory, reply| {
-        let Some(run) = directory.find(run_id) else { return Ok(()) };
-        Stored::introduce(reply, run)?;
-        run_events::scan(database, run, |row| row.stored.send(database, reply, Sharing::Never))
-    })?;
-    Ok(Value::Undefined)
-}
-
-/// Likewise for the Session's invocations.
-pub fn list_invocations<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
-    let (database, arena) = (call.database, call.arena);
-    call.with_directory(|directory, reply| {
-        directory.invocations().try_for_each(|run| reply.push(invocation_record(database, arena, run)?))
     })?;
     Ok(Value::Undefined)
 }
