@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { buildInvocationOpenedEvent, stableJsonStringify } from 'ledgerfold';
 import { describe, expect, test } from 'vitest';
 import { large, open, opening, say, scratchPath, toolResult } from './support.js';
@@ -61,6 +62,37 @@ describe('RuntimeEvents', () => {
     );
     expect(outcomes.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'rejected', 'fulfilled']);
     expect(ids(await read())).toEqual(['a', 'c']);
+  });
+
+  test('see whatever happened to their run since the last append, on this connection or another', async () => {
+    const path = scratchPath();
+    const { ledger, append, read } = setUp({}, path);
+    for (const between of [ledger, open(path)]) {
+      await append(event('a'));
+      await between.ingest('s', { runtimeEvents: [event('b')] });
+      await append(event('c'));
+      await between.rebuildInvocationIndex();
+      await append(event('d'));
+      await between.ensureTerminalRuntimeEventDurable('s', 'r', ending('end'));
+      await expect(append(event('late'))).rejects.toMatchObject({ code: 'LEDGER_RUN_SEALED' });
+      expect(ids(await read())).toEqual(['a', 'b', 'c', 'd', 'end']);
+      await between.purgeSession('s');
+      await append(event('e'));
+      expect(ids(await read())).toEqual(['e']);
+      expect((await ledger.verify()).problems).toEqual([]);
+      await between.purgeSession('s');
+    }
+  });
+
+  test('come back as plain objects, however many keys they have', async () => {
+    const { append, read } = setUp();
+    const withKeys = (count) => Object.fromEntries(Array.from({ length: count }, (_, key) => [`k${key + 100}`, key]));
+    const args = Array.from({ length: 40 }, (_, count) => withKeys(count));
+    await append(event('a', { role: 'model', author: 'agent', content: { kind: 'function_call', args } }));
+    const [{ content }] = await read();
+    expect(content.args).toStrictEqual(args);
+    expect(content.args.map(Object.getPrototypeOf).every((prototype) => prototype === Object.prototype)).toBe(true);
+    expect(inspect(content.args)).toBe(inspect(args));
   });
 
   test('that share a commit with one that fails halfway are stored once, and it not at all', async () => {

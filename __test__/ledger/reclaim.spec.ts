@@ -290,7 +290,7 @@ describe('damage', () => {
       const run = await begin(ledger, 't1');
       const result = await useTool(run, 'c1', large('kept'));
       await run.append({ ...say(large('also kept')), branch: 'event-mark' });
-      await record(ledger, run, transitionFor(result, 'transition-mark'));
+      await record(ledger, run, transitionFor(result, 'TRANSITION-MARK'));
       await create(ledger, 'orphan');
       await fill(ledger, 'purged', 1, () => large('garbage'));
       await ledger.purgeSession('purged');
@@ -319,7 +319,7 @@ describe('damage', () => {
 
   test("a damaged transition keeps only its Session's artifacts", async () => {
     const path = await withGarbage();
-    flipAt(path, 'transition-mark');
+    flipAt(path, 'TRANSITION-MARK');
     expect(await reclaim(open(path), { graceMs: 0 })).toMatchObject({ artifacts: 0, bodies: 1 });
   });
 });

@@ -79,7 +79,7 @@ describe('damage', () => {
       const run = await begin(ledger, 't1', { invocationId: 'run' });
       for (const id of ['first', 'second']) await run.append({ ...say(`${id}-mark`), id });
       const result = await useTool(run, 'c1', noiseText('body', 2000));
-      const transition = transitionFor(result, 'transition-mark');
+      const transition = transitionFor(result, 'TRANSITION-MARK');
       await record(ledger, run, transition);
       await run.append({ ...say('snapshot-mark'), partial: true, refs: { providerEventId: 'p' } });
       const artifact = { id: 'file', sessionId: 's', turnId: 't1', name: 'a', kind: 'file', source: 'user_upload' };
@@ -92,7 +92,7 @@ describe('damage', () => {
 
   test('every damaged row and body is named in one pass, and other Sessions carry on', async () => {
     const { path, ids } = await closedLedger();
-    const marks = ['first-mark', 'second-mark', 'transition-mark', noiseText('body', 40), noise('payload', 40)];
+    const marks = ['first-mark', 'second-mark', 'TRANSITION-MARK', noiseText('body', 40), noise('payload', 40)];
     for (const mark of marks) flipAt(path, mark);
     const ledger = open(path);
     expect(named((await ledger.verify()).problems)).toEqual([

@@ -32,6 +32,14 @@ test('neighbouring strings keep their own halves of a surrogate pair, over many 
   expect(stableJsonStringify(value)).toBe(canonicalByV8(value));
 });
 
+test('strings of every length keep their places and their halves of a pair', () => {
+  const lengths = Array.from({ length: 600 }, (_, index) => (index * 7) % 300);
+  for (const [start, end] of ['ab', '\ude80\ud83d', '"é']) {
+    const value = lengths.map((length) => start + String(length % 10).repeat(length) + end);
+    expect(stableJsonStringify(value)).toBe(canonicalByV8(value));
+  }
+});
+
 test('an encoded value is an exact copy that shares nothing', () => {
   const random = seeded(4);
   for (let round = 0; round < 300; round++) {

@@ -1,11 +1,14 @@
 // One store's part in suites/peers.mjs: `child.mjs STORE PATH [STEPS_FILE]` plays the steps, or with none resumes.
 import { readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { time } from '../measure.mjs';
 import { STORES } from './stores.mjs';
 
 const [name, path, stepsFile] = process.argv.slice(2);
 const open = await STORES[name].load();
 const steps = stepsFile ? JSON.parse(readFileSync(stepsFile, 'utf8')) : [];
+// V8 goes on compiling the module loader for a while, on the core that a store may want.
+await setTimeout(100);
 
 let store;
 let context;

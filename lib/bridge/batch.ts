@@ -1,12 +1,17 @@
 /** Runs a rule on each of many inputs, a batch at a time. */
 
 import { run } from './call.js';
-import { type Chunk, native } from './native.js';
+import { type Chunk, type NativePipeline, native } from './native.js';
 import { ReplyReader } from './reply.js';
 import { type Tape, withTape } from './tape.js';
 
 /** About how much crosses to Rust at once: enough to spread the cost of a call, little enough to stay in the cache. */
 const BATCH_UNITS = 160 * 1024;
+/** Batches grow from this, so that the second thread starts early. */
+const FIRST_BATCH_UNITS = 16 * 1024;
+
+/** A getter that calls back into us while it is in use gets one of its own. */
+let idle: NativePipeline | undefined;
 
 /**
  * The answers to `count` inputs, none of which holds an object of the caller's.
@@ -18,18 +23,22 @@ export function callEach<Answer>(rule: string, count: number, append: (tape: Tap
   if (count === 0) return [];
   return withTape([], (tape) => {
     let next = 0;
+    let units = FIRST_BATCH_UNITS;
     const fill = () => {
       tape.clear();
-      while (next < count && tape.units + tape.length < BATCH_UNITS) append(tape, next++);
+      while (next < count && tape.units + tape.length < units) append(tape, next++);
+      units = Math.min(units * 2, BATCH_UNITS);
     };
     fill();
     if (next === count) return run(rule, tape);
 
-    const pipeline = new native.Pipeline(rule);
+    const pipeline = idle ?? new native.Pipeline();
+    idle = undefined;
     let chunks: Chunk[];
     try {
-      for (; tape.length > 0; fill()) pipeline.push(tape.words, tape.length, tape.attachments, tape.units);
+      for (; tape.length > 0; fill()) pipeline.push(rule, tape.words, tape.length, tape.attachments);
     } finally {
+      idle = pipeline;
       chunks = pipeline.finish();
     }
     return chunks.flatMap((chunk) => {

@@ -16,8 +16,8 @@ export interface NativeLedger {
 }
 
 /** Answers batches on a second thread while more are written. */
-interface NativePipeline {
-  push(words: Uint16Array, length: number, attachments: Attachment[], units: number): void;
+export interface NativePipeline {
+  push(rule: string, words: Uint16Array, length: number, attachments: Attachment[]): void;
   finish(): Chunk[];
 }
 
@@ -31,7 +31,7 @@ interface Native {
     onMessage: (message: Message) => void,
   ) => NativeLedger;
   call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | string | Chunk;
-  Pipeline: new (rule: string) => NativePipeline;
+  Pipeline: new () => NativePipeline;
   hashText(text: string): string;
 }
 

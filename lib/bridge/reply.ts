@@ -31,16 +31,39 @@ const enum Tag {
   Attachment,
 }
 
+/** A container that is being filled. An array has no `keys`. */
+interface Open {
+  container: object;
+  keys: string[] | undefined;
+  count: number;
+  filled: number;
+  outer: Open | undefined;
+}
+
+const CONSTANTS = [undefined, null, false, true];
 const float = new Float64Array(1);
 const floatBytes = new Uint8Array(float.buffer);
 const NO_BYTES: Uint8Array = Buffer.alloc(0);
 
+/**
+ * Makers of plain objects, by number of keys. V8 fits a constructor's objects to the properties that its first few get,
+ * while `{}` has room for four and keeps the rest in a second allocation.
+ */
+const SIZED = Array.from({ length: 16 }, () => {
+  // biome-ignore lint/complexity/useArrowFunction: an arrow is no constructor
+  const maker: object = Object.assign(function () {}, { prototype: Object.prototype });
+  return maker as new () => object;
+});
+
+/** V8 takes `[]` for a list of small integers, and would compile the reader again when it turns out not to be. */
+const listOfAnything = <Item>() => [undefined].slice(1) as Item[];
+
 export class ReplyReader {
-  readonly items: unknown[] = [];
-  private readonly shapes: string[][] = [];
+  readonly items: unknown[] = listOfAnything();
+  private readonly shapes: string[][] = listOfAnything();
   /** The shapes of the value being read, by its own numbering. */
-  private readonly ownShapes: string[][] = [];
-  private readonly slots: unknown[] = [];
+  private readonly ownShapes: string[][] = listOfAnything();
+  private readonly slots: unknown[] = listOfAnything();
   private tape = NO_BYTES;
   private ascii = '';
   private utf16 = '';
@@ -70,7 +93,7 @@ export class ReplyReader {
     if (step === Step.Item) this.items.push(this.shapedValue());
     else if (step === Step.Fill) this.slots[this.number()] = this.shapedValue();
     else if (step === Step.Alias) this.slots[this.number()] = this.slots[this.number()];
-    else this.shapes.push(this.list(this.number()) as string[]);
+    else this.shapes.push(Array.from({ length: this.number() }, () => this.value() as string));
   }
 
   private number(): number {
@@ -89,70 +112,79 @@ export class ReplyReader {
     return this.value();
   }
 
+  /**
+   * One loop over local variables. V8 runs that well before it has compiled it, and compiles it in a fraction of the
+   * time that methods which call each other take. Both count when a new process reads a whole Session.
+   */
   private value(): unknown {
-    const tag: Tag = this.tape[this.at++];
-    switch (tag) {
-      case Tag.Undefined:
-        return undefined;
-      case Tag.Null:
-        return null;
-      case Tag.False:
-        return false;
-      case Tag.True:
-        return true;
-      case Tag.Float:
-        for (let index = 0; index < 8; index++) floatBytes[index] = this.tape[this.at++];
-        return float[0];
-      case Tag.Integer:
-        return this.number();
-      case Tag.Ascii: {
-        const start = this.asciiAt;
-        this.asciiAt += this.number();
-        return this.ascii.substring(start, this.asciiAt);
+    const { tape, ascii, utf16, ownShapes, slots, frozen } = this;
+    let { at, asciiAt, utf16At } = this;
+    let open: Open | undefined;
+    for (;;) {
+      const tag: Tag = tape[at++];
+      let number = 0;
+      for (let shift = 0, byte = tag >= Tag.Integer ? 0x80 : 0; byte >= 0x80; shift += 7) {
+        byte = tape[at++];
+        number |= (byte & 0x7f) << shift;
       }
-      case Tag.Utf16: {
-        const start = this.utf16At;
-        this.utf16At += this.number();
-        return this.utf16.substring(start, this.utf16At);
+      let value: unknown;
+      if (tag === Tag.Ascii) {
+        value = ascii.substring(asciiAt, asciiAt + number);
+        asciiAt += number;
+      } else if (tag === Tag.Integer) {
+        value = number;
+      } else if (tag === Tag.Slot) {
+        value = slots[number];
+      } else if (tag === Tag.Object || tag === Tag.Array) {
+        const keys = tag === Tag.Object ? ownShapes[number] : undefined;
+        const count = keys === undefined ? number : keys.length;
+        const container = keys === undefined ? new Array<unknown>(count) : new (SIZED[count] ?? Object)();
+        if (count > 0) {
+          open = { container, keys, count, filled: 0, outer: open };
+          continue;
+        }
+        value = frozen ? Object.freeze(container) : container;
+      } else if (tag <= Tag.True) {
+        value = CONSTANTS[tag];
+      } else if (tag === Tag.Float) {
+        for (let index = 0; index < 8; index++) floatBytes[index] = tape[at++];
+        value = float[0];
+      } else if (tag === Tag.Utf16) {
+        value = utf16.substring(utf16At, utf16At + number);
+        utf16At += number;
+      } else if (tag === Tag.Bytes) {
+        value = tape.subarray(at, at + number);
+        at += number;
+      } else {
+        value = this.fromRequest(tag, number);
       }
-      case Tag.Array: {
-        const array = this.list(this.number());
-        return this.frozen ? Object.freeze(array) : array;
+
+      // The value takes its place, and so does each container that it completes.
+      for (; open !== undefined; open = open.outer) {
+        const { container, keys } = open;
+        const index = open.filled++;
+        if (keys === undefined) (container as unknown[])[index] = value;
+        else if (keys[index] === '__proto__') defineProto(container, value);
+        else (container as Record<string, unknown>)[keys[index]] = value;
+        if (index + 1 < open.count) break;
+        value = frozen ? Object.freeze(container) : container;
       }
-      case Tag.Object: {
-        const object = this.object(this.ownShapes[this.number()]);
-        return this.frozen ? Object.freeze(object) : object;
-      }
-      case Tag.Slot:
-        return this.slots[this.number()];
-      case Tag.Bytes: {
-        const length = this.number();
-        this.at += length;
-        return this.tape.subarray(this.at - length, this.at);
-      }
-      case Tag.Origin:
-        return this.request?.origins[this.number()];
-      case Tag.Attachment:
-        return this.request?.attachments[this.number()];
-      default:
-        throw new Error(`A reply holds the unknown tag ${tag}`);
+      if (open !== undefined) continue;
+      this.at = at;
+      this.asciiAt = asciiAt;
+      this.utf16At = utf16At;
+      return value;
     }
   }
 
-  private list(count: number): unknown[] {
-    const list = new Array<unknown>(count);
-    for (let index = 0; index < count; index++) list[index] = this.value();
-    return list;
+  private fromRequest(tag: Tag, number: number): unknown {
+    if (tag === Tag.Origin) return this.request?.origins[number];
+    if (tag === Tag.Attachment) return this.request?.attachments[number];
+    throw new Error(`A reply holds the unknown tag ${tag}`);
   }
+}
 
-  private object(keys: string[]): object {
-    const object: Record<string, unknown> = {};
-    for (const key of keys) {
-      const value = this.value();
-      // Assigning to `__proto__` would set the prototype.
-      if (key !== '__proto__') object[key] = value;
-      else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
-    }
-    return object;
-  }
+/** Assigning to `__proto__` would set the prototype. */
+function defineProto(object: object, value: unknown): void {
+  Object.defineProperty(object, '__proto__', { value, enumerable: true, writable: true, configurable: true });
 }

@@ -7,9 +7,12 @@ export { Bytes } from './walk.js';
 
 /** A head with this number is followed by the real one. */
 const WIDE = 0xfff;
-const SHORT_UNITS_MAX = 96;
+const SHORT_UNITS_MAX = 256;
+/** Joining strings is faster than copying them unit by unit, but makes garbage, so it is left to the longer ones. */
+const TINY_UNITS_MAX = 12;
 /** A page's short strings follow its heads end to end, so that Rust can spell them in one go. */
 const PAGE_ITEMS = 2048;
+const PAGE_HEAD_WORDS = 6;
 const ITEM_WORDS_MAX = 5;
 const WORDS_INITIAL = 1 << 16;
 const WORDS_KEPT_MAX = 1 << 22;
@@ -20,13 +23,13 @@ const ITEM_BYTES = 32;
 /** For each item of a shape's definition, a share of its head and its list of keys. */
 const DEFINITION_BYTES = 96;
 
-/** Joining strings instead would make garbage, and a collection in mid-fold costs more than the fold. */
-const pageText = new Uint16Array(PAGE_ITEMS * SHORT_UNITS_MAX);
+const tinyText = new Uint16Array(PAGE_ITEMS * TINY_UNITS_MAX);
 const float = new Float64Array(1);
 const floatWords = new Uint16Array(float.buffer);
 
 export class Tape {
   words = new Uint16Array(WORDS_INITIAL);
+  private bytes = Buffer.from(this.words.buffer);
   length = 0;
   /** How many code units the strings and keys have, each counted as often as it occurs. */
   units = 0;
@@ -83,6 +86,7 @@ export class Tape {
     const words = new Uint16Array(capacity);
     words.set(this.words.subarray(0, this.length));
     this.words = words;
+    this.bytes = Buffer.from(words.buffer);
   }
 
   private reserve(count: number): void {
@@ -91,12 +95,13 @@ export class Tape {
 
   /** Writes the next page of `items`, and says where it stopped. */
   private page(items: readonly Item[], first: number, end: number): number {
-    this.reserve(4 + PAGE_ITEMS * ITEM_WORDS_MAX);
+    this.reserve(PAGE_HEAD_WORDS + PAGE_ITEMS * ITEM_WORDS_MAX);
     const { words, attachments, length: start } = this;
     const last = Math.min(end, first + PAGE_ITEMS);
     let next = first;
-    let at = start + 4;
-    let textLength = 0;
+    let at = start + PAGE_HEAD_WORDS;
+    let tinyLength = 0;
+    let joined = '';
     let units = 0;
     while (next < last) {
       const item = items[next++];
@@ -104,7 +109,8 @@ export class Tape {
       let number: number;
       if (typeof item === 'string') {
         if (item.length <= SHORT_UNITS_MAX) {
-          for (let unit = 0; unit < item.length; unit++) pageText[textLength++] = item.charCodeAt(unit);
+          if (item.length > TINY_UNITS_MAX) joined += item;
+          else for (let unit = 0; unit < item.length; unit++) tinyText[tinyLength++] = item.charCodeAt(unit);
           words[at++] = (item.length << 4) | Tag.String;
           continue;
         }
@@ -143,13 +149,16 @@ export class Tape {
         at += 3;
       }
     }
-    setWide(words, start, at - start - 4);
-    setWide(words, start + 2, textLength);
+    setWide(words, start, at - start - PAGE_HEAD_WORDS);
+    setWide(words, start + 2, tinyLength);
+    setWide(words, start + 4, joined.length);
+    const textLength = tinyLength + joined.length;
     this.length = at;
     this.units += units + textLength;
     if (this.units > UNITS_MAX) throw new RangeError('The value is too large: it holds over 2^29 characters');
     this.reserve(textLength);
-    if (textLength > 0) this.words.set(pageText.subarray(0, textLength), at);
+    if (tinyLength > 0) this.words.set(tinyText.subarray(0, tinyLength), at);
+    if (joined !== '') this.bytes.write(joined, 2 * (at + tinyLength), 2 * joined.length, 'utf16le');
     this.length += textLength;
     return next;
   }

@@ -169,7 +169,7 @@ export class Walk {
       const count = value.length;
       const isPlain =
         Object.getPrototypeOf(value) === Array.prototype &&
-        (this.scrutiny === Scrutiny.None || propertyCount(value) <= count);
+        (this.scrutiny === Scrutiny.None || Object.values(value).length <= count);
       if (start + count > ITEMS_MAX) throw tooManyValues();
       this.origins?.push(value);
       this.items[start] = isPlain ? ARRAY : EXOTIC_ARRAY;
@@ -230,11 +230,6 @@ export class Walk {
 
 function tooManyValues(): RangeError {
   return new RangeError('The value is too large: it holds over 2^25 values');
-}
-
-/** Listing keys is the faster way until V8 has to spell many indexes. */
-function propertyCount(array: unknown[]): number {
-  return (array.length < 32 ? Object.keys(array) : Object.values(array)).length;
 }
 
 function areEqual(left: readonly string[], right: readonly string[]): boolean {

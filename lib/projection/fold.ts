@@ -3,7 +3,12 @@
 import { DURABLE_TOOL_RESULT_PROJECTION_FAILURE, TARGET_PART } from './constants.js';
 import { Memo, type Question } from './memo.js';
 import { baseSource, legacyValue, toolResultOf } from './projection.js';
-import type { DurableToolResultProjection, FoldableEvent, ModelProjectionTransition } from './types.js';
+import type {
+  DurableToolResultProjection,
+  FoldableEvent,
+  ModelProjectionTransition,
+  ToolResultContent,
+} from './types.js';
 
 /** What the model sees, and why. */
 export interface EffectiveModelProjections<Event> {
@@ -62,18 +67,21 @@ function spendOnJson(value: unknown, budget: number): number {
 }
 
 /**
- * What Rust needs of each link. A replacement that nothing follows is never hashed and need only be JSON, so where it
- * plainly is, it stays behind: reading placeholders would otherwise be a third of a fold.
+ * What `src/calls/fold.rs` needs of a result and its links, in one flat list, which is the cheapest thing to read.
+ *
+ * A replacement that nothing follows is never hashed and need only be JSON, so where it plainly is, it stays behind:
+ * reading placeholders would otherwise be a third of a fold.
  */
-function linkFields(links: readonly ModelProjectionTransition[]): object[] {
+function chainFields(content: ToolResultContent, sessionId: string, links: readonly ModelProjectionTransition[]) {
+  const fields: unknown[] = [baseSource(content, sessionId), content.id, content.name];
   const followed = links.length > 1 ? new Set(links.map((link) => link.previousTransitionId)) : undefined;
-  return links.map(({ transitionId, previousTransitionId, sourceProjectionDigest, target, replacement }) => ({
-    transitionId,
-    previousTransitionId,
-    sourceProjectionDigest,
-    target: { toolCallId: target.toolCallId, toolName: target.toolName },
-    replacement: followed?.has(transitionId) || spendOnJson(replacement, PLAIN_VALUES_MAX) < 0 ? replacement : null,
-  }));
+  for (let link = 0; link < links.length; link++) {
+    const { transitionId, previousTransitionId, sourceProjectionDigest, target, replacement } = links[link];
+    const crosses = followed?.has(transitionId) || spendOnJson(replacement, PLAIN_VALUES_MAX) < 0;
+    fields.push(transitionId, previousTransitionId, sourceProjectionDigest, target.toolCallId, target.toolName);
+    fields.push(crosses ? replacement : null);
+  }
+  return fields;
 }
 
 function showing<Event extends FoldableEvent>(event: Event, projection: DurableToolResultProjection): Event {
@@ -115,9 +123,7 @@ export function reduceEffectiveModelProjections<Event extends FoldableEvent>(
       continue;
     }
     target.links = group.length === 1 ? group : [...new Set(group)];
-    const source = baseSource(content, event.sessionId);
-    const input = { id: content.id, name: content.name, source, transitions: linkFields(target.links) };
-    questions.push({ key: event.id, input });
+    questions.push({ key: event.id, input: chainFields(content, event.sessionId, target.links) });
   }
 
   const answers = chains.answer(questions).values();

@@ -1,5 +1,6 @@
 //! The pure rules by the names that `lib/` calls them: arguments in, one value out.
 
+mod fold;
 mod invocation;
 pub mod pipeline;
 mod projection;

@@ -1,11 +1,14 @@
 //! Runs a rule on one batch of inputs while JavaScript is still writing the next.
 //!
-//! A helper thread lives for one pipeline. The caller runs whatever the helper has no time for, so a busy or missing
-//! second core costs little, and no more than a few batches are ever in memory.
+//! The caller runs whatever the helper thread has no time for, so a busy or missing second core costs little, and no
+//! more than a few batches are ever in memory. The helper sleeps between jobs, since starting one costs as much as a
+//! small fold.
 
-use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use super::Arguments;
 use crate::error;
@@ -14,88 +17,115 @@ use crate::json::Arena;
 use crate::wire::{Attachment, Chunk, Reply, Tape};
 
 const WAITING_BATCHES_MAX: usize = 3;
+/// The helper's last batch is nearly done when the caller starts to wait, and waking a thread costs about as much.
+const SPIN: Duration = Duration::from_micros(300);
 
-static HAS_SECOND_CORE: LazyLock<bool> =
-    LazyLock::new(|| thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
-
-/// A batch's long strings as JavaScript gave them. Spelling them is left to whichever thread takes the batch.
-pub struct LongStrings {
-    pub units: Vec<u16>,
-    /// Where each one ends in `units`.
-    pub ends: Vec<usize>,
-}
-
-struct Batch {
-    number: usize,
-    words: Vec<u16>,
-    strings: LongStrings,
+pub struct Batch {
+    pub rule: String,
+    pub words: Vec<u16>,
+    /// Spelling them is left to whichever thread takes the batch.
+    pub strings: Vec<Vec<u16>>,
 }
 
 type Answered = (usize, Result<Chunk>);
 
+fn answer(arena: &mut Arena, (number, batch): (usize, Batch)) -> Answered {
+    let answer = contain_panic(|| {
+        let attachments: Vec<_> = batch.strings.into_iter().map(|units| Attachment::spell(&units)).collect();
+        let inputs = Tape { words: &batch.words, attachments: &attachments }.read(arena)?;
+        let mut reply = Reply::default();
+        reply.push(super::call(arena, &batch.rule, Arguments(&inputs))?)?;
+        Ok(reply.finish())
+    });
+    arena.recycle();
+    (number, answer)
+}
+
+#[derive(Default)]
+struct Waiting {
+    batches: VecDeque<(usize, Batch)>,
+    is_closed: bool,
+}
+
+#[derive(Default)]
 struct Queue {
-    rule: String,
-    waiting: Mutex<Receiver<Batch>>,
+    waiting: Mutex<Waiting>,
+    changed: Condvar,
 }
 
 impl Queue {
-    fn answer(&self, arena: &mut Arena, batch: Batch) -> Answered {
-        arena.reset();
-        let answer = contain_panic(|| {
-            let LongStrings { units, ends } = &batch.strings;
-            let starts = [0].iter().chain(ends);
-            let attachments: Vec<_> =
-                starts.zip(ends).map(|(start, end)| Attachment::spell(&units[*start..*end])).collect();
-            let inputs = Tape { words: &batch.words, attachments: &attachments }.read(arena)?;
-            let mut reply = Reply::default();
-            reply.push(super::call(arena, &self.rule, Arguments(&inputs))?)?;
-            Ok(reply.finish())
-        });
-        (batch.number, answer)
+    fn lock(&self) -> MutexGuard<'_, Waiting> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Answers batches until the sender is gone and none is left.
-    fn drain(&self, arena: &mut Arena) -> Vec<Answered> {
-        std::iter::from_fn(|| self.waiting.lock().ok()?.recv().ok()).map(|batch| self.answer(arena, batch)).collect()
+    /// The oldest batch, if more than `spared` are waiting.
+    fn take(&self, spared: usize) -> Option<(usize, Batch)> {
+        let batches = &mut self.lock().batches;
+        if batches.len() > spared { batches.pop_front() } else { None }
+    }
+
+    fn help(&self, answers: &Sender<Answered>) {
+        let mut arena = Arena::default();
+        let is_idle = |waiting: &mut Waiting| waiting.batches.is_empty() && !waiting.is_closed;
+        let next = || self.changed.wait_while(self.lock(), is_idle).ok()?.batches.pop_front();
+        std::iter::from_fn(next).for_each(|batch| _ = answers.send(answer(&mut arena, batch)));
     }
 }
 
 pub struct Pipeline {
     queue: Arc<Queue>,
-    sender: SyncSender<Batch>,
-    helper: Option<JoinHandle<Vec<Answered>>>,
+    helper: Option<JoinHandle<()>>,
+    helped: Receiver<Answered>,
     arena: Arena,
     answered: Vec<Answered>,
     pushed: usize,
 }
 
-impl Pipeline {
-    pub fn new(rule: String) -> Self {
-        let (sender, receiver) = sync_channel(WAITING_BATCHES_MAX);
-        let queue = Arc::new(Queue { rule, waiting: Mutex::new(receiver) });
+impl Default for Pipeline {
+    fn default() -> Self {
+        let (queue, (answers, helped)) = (Arc::new(Queue::default()), channel());
         let shared = Arc::clone(&queue);
-        let spawn =
-            || thread::Builder::new().name("ledgerfold-hash".into()).spawn(move || shared.drain(&mut Arena::default()));
-        let helper = HAS_SECOND_CORE.then(spawn).and_then(std::io::Result::ok);
-        Self { queue, sender, helper, arena: Arena::default(), answered: Vec::new(), pushed: 0 }
+        let spawn = || thread::Builder::new().name("ledgerfold-hash".into()).spawn(move || shared.help(&answers)).ok();
+        let helper = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1).then(spawn).flatten();
+        Self { queue, helper, helped, arena: Arena::default(), answered: Vec::new(), pushed: 0 }
     }
+}
 
-    pub fn push(&mut self, words: Vec<u16>, strings: LongStrings) {
-        let batch = Batch { number: self.pushed, words, strings };
+impl Pipeline {
+    pub fn push(&mut self, batch: Batch) {
+        self.queue.lock().batches.push_back((self.pushed, batch));
+        self.queue.changed.notify_one();
         self.pushed += 1;
-        if let Err(TrySendError::Full(batch) | TrySendError::Disconnected(batch)) = self.sender.try_send(batch) {
-            self.answered.push(self.queue.answer(&mut self.arena, batch));
+        self.work_down_to(WAITING_BATCHES_MAX);
+    }
+
+    fn work_down_to(&mut self, spared: usize) {
+        while let Some(batch) = self.queue.take(spared) {
+            self.answered.push(answer(&mut self.arena, batch));
         }
     }
 
-    /// Each batch's reply in the order pushed, or the error of the first that failed.
-    pub fn finish(mut self) -> Result<Vec<Chunk>> {
-        drop(self.sender);
-        self.answered.extend(self.queue.drain(&mut self.arena));
-        if let Some(helper) = self.helper {
-            self.answered.extend(helper.join().map_err(|_| error!(Internal, "the hashing thread failed"))?);
+    /// The reply to each batch since the last call, in the order pushed, or the error of the first that failed.
+    pub fn finish(&mut self) -> Result<Vec<Chunk>> {
+        self.work_down_to(0);
+        let (mut answered, pushed) = (std::mem::take(&mut self.answered), std::mem::take(&mut self.pushed));
+        let since = Instant::now();
+        while answered.len() < pushed && since.elapsed() < SPIN {
+            answered.extend(self.helped.try_iter());
+            thread::yield_now();
         }
-        self.answered.sort_unstable_by_key(|(number, _)| *number);
-        self.answered.into_iter().map(|(_, answer)| answer).collect()
+        while answered.len() < pushed {
+            answered.push(self.helped.recv().map_err(|_| error!(Internal, "the hashing thread failed"))?);
+        }
+        answered.sort_unstable_by_key(|(number, _)| *number);
+        answered.into_iter().map(|(_, answer)| answer).collect()
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        self.queue.lock().is_closed = true;
+        self.queue.changed.notify_one();
+        _ = self.helper.take().map(JoinHandle::join);
     }
 }

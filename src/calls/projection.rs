@@ -5,7 +5,6 @@ use crate::archive::stale::StalePolicy;
 use crate::archive::{self, address, placeholder};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::fold::{self, Call, Link, Target};
 use crate::json::{self, Arena, Value};
 use crate::projection::{self, Base, PROJECTION, encode};
 use crate::transition::{self, Draft, loader};
@@ -37,7 +36,7 @@ pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> R
             let records = first.items().iter().map(|data| loader::Record::read(*data, session_id));
             loader::load(arena, records).to_value(arena)
         }
-        "fold" => try_array(arena, arguments.0, |target| walk(arena, target))?,
+        "fold" => super::fold::chains(arena, arguments.0)?,
 
         "artifactPlaceholder" => placeholder::over_artifact(arena, first)?,
         "ledgerPlaceholder" => placeholder::in_ledger(arena, first)?,
@@ -97,7 +96,7 @@ fn detached<'a>(arena: &'a Arena, encoded: Option<Value<'a>>) -> Value<'a> {
 }
 
 /// A `source` is the fields of a tool result that decide its base, and its Session's id.
-fn base_of<'a>(arena: &'a Arena, source: Value<'a>) -> Result<Base<'a>> {
+pub(super) fn base_of<'a>(arena: &'a Arena, source: Value<'a>) -> Result<Base<'a>> {
     projection::base(arena, source, source.get("sessionId").as_text().unwrap_or_default())
 }
 
@@ -143,46 +142,4 @@ fn price_if_stale<'a>(arena: &'a Arena, input: Value<'a>) -> Result<Value<'a>> {
     }
     let is_stored = matches!(base, Base::Stored(_));
     Ok(arena.array([is_stored.into(), Value::Utf8(arena.str(&body)), tokens.into(), body.len().into()]))
-}
-
-/// A tool result whose digests are computed from the caller's values.
-struct Hashed<'a> {
-    base: Option<Value<'a>>,
-    call: Call<'a>,
-    transitions: &'a [Value<'a>],
-}
-
-impl Target for Hashed<'_> {
-    fn is_tool_result(&self) -> bool {
-        true
-    }
-
-    fn is_unreadable(&self) -> bool {
-        false
-    }
-
-    fn call(&self) -> Call<'_> {
-        self.call
-    }
-
-    fn base_digest(&mut self) -> Result<Option<Digest>> {
-        self.base.map(Digest::of_value).transpose()
-    }
-
-    fn replacement_digest(&mut self, link: usize) -> Result<Digest> {
-        Digest::of_value(self.transitions[link].get("replacement"))
-    }
-}
-
-/// The indexes of the transitions that apply to one tool result, root first; `null` if it has no base.
-fn walk<'a>(arena: &'a Arena, target: Value<'a>) -> Result<Value<'a>> {
-    let (source, transitions) = (target.get("source"), target.get("transitions").items());
-    let base @ Some(_) = base_of(arena, source)?.projection(arena) else { return Ok(Value::Null) };
-    let links: Vec<_> = transitions.iter().copied().map(Link::of).collect();
-    let applied = fold::fold_event(&mut Hashed { base, call: Call::of(target), transitions }, &links)?.applied;
-    // The last link's digest is never needed, but a replacement that has none must not be shown.
-    if let Some(&last) = applied.last() {
-        json::write(&mut 0, transitions[last].get("replacement"), json::KeyOrder::Canonical)?;
-    }
-    Ok(arena.array(applied))
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use bumpalo::Bump;
-use bumpalo::collections::{CollectIn, Vec as ArenaVec};
+use bumpalo::collections::Vec as ArenaVec;
 
 use super::{Array, Object, Shape, Text, Value, compare_keys, spell};
 
@@ -33,13 +33,22 @@ impl Arena {
         self.memory.reset();
     }
 
-    /// The bytes that it holds, used or not.
-    pub fn capacity(&self) -> usize {
-        self.memory.allocated_bytes() + self.spelling.borrow().capacity()
+    /// As [`reset`](Self::reset), for an arena that may then lie idle: it keeps little memory.
+    pub fn recycle(&mut self) {
+        const BYTES_KEPT_MAX: usize = 4 << 20;
+        if self.memory.allocated_bytes() + self.spelling.get_mut().capacity() > BYTES_KEPT_MAX {
+            *self = Self::default();
+        }
+        self.reset();
     }
 
     pub fn slice<T: Copy>(&self, items: impl IntoIterator<Item = T>) -> &[T] {
-        items.into_iter().collect_in::<ArenaVec<'_, T>>(&self.memory).into_bump_slice()
+        let items = items.into_iter();
+        // A filtered list of members would otherwise grow several times.
+        let (least, most) = items.size_hint();
+        let mut slice = ArenaVec::with_capacity_in(most.unwrap_or(0).min(16).max(least), &self.memory);
+        items.for_each(|item| slice.push(item));
+        slice.into_bump_slice()
     }
 
     /// A slice of `length` items, unless making one fails.

@@ -3,7 +3,6 @@
 use napi::bindgen_prelude::{Array, BufferSlice, FromNapiValue, ToNapiValue, Uint8ArraySlice, Unknown};
 use napi::{Env, JsValue, Status, ValueType, check_status, sys};
 
-use crate::calls::pipeline::LongStrings;
 use crate::error::{Code, Error};
 use crate::wire::{Attachment, Chunk};
 
@@ -22,14 +21,13 @@ pub fn attachments(env: &Env, attached: &Array) -> napi::Result<Vec<Attachment>>
         .collect()
 }
 
-/// Copies a tape's long strings out of JavaScript, end to end. There are about `units` code units in all.
-pub fn long_strings(env: &Env, attached: &Array, units: usize) -> napi::Result<LongStrings> {
-    let mut strings = LongStrings { units: Vec::with_capacity(units + 1), ends: Vec::new() };
-    for index in 0..attached.len() {
-        read_utf16(env, item(attached, index)?, &mut strings.units)?;
-        strings.ends.push(strings.units.len());
-    }
-    Ok(strings)
+/// Copies a tape's long strings out of JavaScript, without spelling them.
+pub fn long_strings(env: &Env, attached: &Array) -> napi::Result<Vec<Vec<u16>>> {
+    let read = |index| {
+        let mut units = Vec::new();
+        read_utf16(env, item(attached, index)?, &mut units).map(|()| units)
+    };
+    (0..attached.len()).map(read).collect()
 }
 
 fn item<'env>(array: &Array<'env>, index: u32) -> napi::Result<Unknown<'env>> {

@@ -18,8 +18,6 @@ use crate::json::{Arena, Value};
 use crate::wire::{Reply, Tape};
 use convert::Answer;
 
-const ARENA_BYTES_KEPT_MAX: usize = 4 << 20;
-
 thread_local! {
     /// Kept between calls, since growing a new one costs a small call more than its work.
     static ARENA: Cell<Arena> = Cell::default();
@@ -42,10 +40,8 @@ pub fn call(env: &Env, name: String, words: Uint16ArraySlice, length: u32, attac
             }
         })
     });
-    if arena.capacity() <= ARENA_BYTES_KEPT_MAX {
-        arena.reset();
-        ARENA.set(arena);
-    }
+    arena.recycle();
+    ARENA.set(arena);
     answer.map_err(|error| convert::throw(env, &error))
 }
 

@@ -5,36 +5,36 @@ use napi::bindgen_prelude::{Array, Uint16ArraySlice};
 use napi_derive::napi;
 
 use super::convert::{self, Answer};
-use crate::calls::pipeline;
+use crate::calls::pipeline::{self, Batch};
 
+/// Its thread ends when it is collected, as it is when its environment ends.
 #[napi]
-pub struct Pipeline(Option<pipeline::Pipeline>);
+#[derive(Default)]
+pub struct Pipeline(pipeline::Pipeline);
 
 #[napi]
 impl Pipeline {
     #[napi(constructor, catch_unwind)]
-    pub fn new(rule: String) -> Self {
-        Self(Some(pipeline::Pipeline::new(rule)))
+    pub fn new() -> Self {
+        Self::default()
     }
 
     #[napi(catch_unwind)]
     pub fn push(
         &mut self,
         env: &Env,
+        rule: String,
         words: Uint16ArraySlice,
         length: u32,
         attached: Array,
-        units: u32,
     ) -> napi::Result<()> {
-        if let Some(pipeline) = &mut self.0 {
-            pipeline.push(words[..length as usize].to_vec(), convert::long_strings(env, &attached, units as usize)?);
-        }
+        let strings = convert::long_strings(env, &attached)?;
+        self.0.push(Batch { rule, words: words[..length as usize].to_vec(), strings });
         Ok(())
     }
 
     #[napi(catch_unwind)]
     pub fn finish(&mut self, env: &Env) -> napi::Result<Vec<Answer>> {
-        let chunks = self.0.take().map_or(Ok(Vec::new()), pipeline::Pipeline::finish);
-        Ok(chunks.map_err(|error| convert::throw(env, &error))?.into_iter().map(Answer::Chunk).collect())
+        Ok(self.0.finish().map_err(|error| convert::throw(env, &error))?.into_iter().map(Answer::Chunk).collect())
     }
 }

@@ -17,6 +17,7 @@ use crate::wire::{Chunk, Reply};
 const WRITES_PER_COMMIT_MAX: usize = 256;
 /// A caller's next call often follows its last answer at once, and waking a sleeping thread costs about this much.
 const LINGER: Duration = Duration::from_micros(100);
+const GATHERING_MIN: Duration = Duration::from_micros(500);
 const PARTS_AHEAD_MAX: usize = 48;
 /// Long enough to sit out a garbage collection.
 const READER_WAIT: Duration = Duration::from_millis(50);
@@ -39,8 +40,10 @@ impl LedgerThread {
     pub fn spawn(database: Database, send: impl Fn(Message) + Send + 'static) -> Result<Self> {
         let (jobs, queue) = channel();
         let builder = std::thread::Builder::new().name("ledgerfold".into()).stack_size(8 << 20);
-        let thread =
-            builder.spawn(move || Worker { store: Store::new(database), queue, taken: VecDeque::new(), send }.run())?;
+        let thread = builder.spawn(move || {
+            Worker { store: Store::new(database), queue, taken: VecDeque::new(), send, commit_time: Duration::ZERO }
+                .run()
+        })?;
         Ok(Self { running: Some((jobs, thread)) })
     }
 
@@ -70,6 +73,9 @@ struct Worker<Send> {
     /// Jobs that have left the queue and are still to do, oldest first.
     taken: VecDeque<Job>,
     send: Send,
+    /// How long the last commit took. The next takes latecomers for only that long, or busy callers would all wait on
+    /// one commit when half of them could be preparing their next writes.
+    commit_time: Duration,
 }
 
 impl<Send: Fn(Message)> Worker<Send> {
@@ -122,14 +128,16 @@ impl<Send: Fn(Message)> Worker<Send> {
     /// A savepoint for each would cost more than a small write does. So when one fails halfway the transaction is
     /// dropped, the writes before it are made again, and it goes first in the next commit, where it fails alone.
     fn write_batch(&mut self, limit: usize) -> Vec<Result<Chunk>> {
+        self.taken.extend(self.queue.try_iter());
         let queued_before = self.taken.len();
-        if let Err(error) = self.store.database.begin_write() {
+        if let Err(error) = self.store.begin_write() {
             // They have all waited for the lock as long, so they time out together.
             return std::iter::from_fn(|| self.next_write()).take(queued_before).map(|_| Err(error.clone())).collect();
         }
-        let (mut jobs, mut answers, mut is_spoilt) = (Vec::new(), Vec::new(), false);
+        let (mut jobs, mut answers, mut is_spoilt, begun) = (Vec::new(), Vec::new(), false, Instant::now());
         while !is_spoilt
             && jobs.len() < limit
+            && (jobs.len() < queued_before || begun.elapsed() < self.commit_time.max(GATHERING_MIN))
             && let Some(job) = self.next_write()
         {
             let changes = self.store.database.connection.total_changes();
@@ -140,7 +148,9 @@ impl<Send: Fn(Message)> Worker<Send> {
             jobs.push(job);
             answers.push(answer);
         }
+        let gathered = Instant::now();
         let committed = if is_spoilt { Ok(()) } else { self.store.database.commit() };
+        self.commit_time = gathered.elapsed();
         if is_spoilt || committed.is_err() {
             self.store.database.roll_back();
             self.store.forget_sessions();

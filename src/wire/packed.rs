@@ -4,7 +4,7 @@
 //! other string end to end as UTF-16LE. Serving a stored value is then three copies and no parsing, and JavaScript
 //! takes each string as a slice. This is part of the file format.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::varint;
 use crate::error;
@@ -52,6 +52,11 @@ pub(super) trait Names<'a> {
 }
 
 impl Sections {
+    /// With room for a usual record, which would otherwise grow each list half a dozen times.
+    pub(super) fn for_one_value() -> Self {
+        Self { tape: Vec::with_capacity(128), ascii: Vec::with_capacity(1000), utf16: Vec::new() }
+    }
+
     pub(super) fn push_tag(&mut self, tag: u8, number: usize) {
         self.tape.push(tag);
         varint::push(&mut self.tape, number);
@@ -113,10 +118,15 @@ impl Sections {
 }
 
 /// Numbers shapes in order of first use, by their keys, so that equal values pack to equal bytes.
-#[derive(Default)]
 pub(super) struct ShapeList<'a> {
     numbers: HashMap<&'a [Text<'a>], usize>,
     pub section: Vec<u8>,
+}
+
+impl Default for ShapeList<'_> {
+    fn default() -> Self {
+        Self { numbers: HashMap::with_capacity(7), section: Vec::with_capacity(256) }
+    }
 }
 
 impl<'a> Names<'a> for ShapeList<'a> {
@@ -136,11 +146,13 @@ impl<'a> Names<'a> for ShapeList<'a> {
 
 /// The keys of one entry in a shapes section.
 pub(super) fn keys_of(shape: &[u8]) -> Option<impl Iterator<Item = Text<'_>> + Clone> {
-    Some(str::from_utf8(shape).ok()?.split_terminator('\n').map(Text::from_spelled))
+    let (keys, mut start) = (str::from_utf8(shape).ok()?, 0);
+    let ends = (0..shape.len()).filter(|at| shape[*at] == b'\n');
+    Some(ends.map(move |end| Text::from_spelled(&keys[std::mem::replace(&mut start, end + 1)..end])))
 }
 
 pub fn pack(value: Value<'_>) -> Vec<u8> {
-    let (mut sections, mut shapes) = (Sections::default(), ShapeList::default());
+    let (mut sections, mut shapes) = (Sections::for_one_value(), ShapeList::default());
     sections.push_value(value, &mut shapes);
     let prefixed = [&shapes.section, &sections.tape, &sections.ascii];
     let utf16: &[u8] = bytemuck::cast_slice(&sections.utf16);
@@ -176,14 +188,15 @@ impl<'p> Packed<'p> {
 
     /// The value, with its slots filled from `slots` as far as they go.
     pub fn unpack<'a>(self, arena: &'a Arena, slots: &[Value<'a>]) -> Result<Value<'a>> {
-        let (mut section, mut shapes) = (arena.bytes(self.shapes), Vec::new());
+        let (mut section, mut shapes) = (arena.bytes(self.shapes), Vec::with_capacity(8));
         while !section.is_empty() {
-            let keys = varint::take_bytes(&mut section).and_then(keys_of).ok_or_else(malformed)?;
+            let shape = varint::take_bytes(&mut section).ok_or_else(malformed)?;
+            let keys = arena.slice(keys_of(shape).ok_or_else(malformed)?);
             // Keys are sorted by their code units, which only a true spelling has.
-            if keys.clone().any(|key| key.spelled().contains('\\') && arena.text_from_units(&key.units()) != key) {
+            if shape.contains(&b'\\') && keys.iter().any(|key| arena.text_from_units(&key.units()) != *key) {
                 return Err(malformed());
             }
-            shapes.push(arena.shape(arena.slice(keys)));
+            shapes.push(arena.shape(keys));
         }
         Unpacker { arena, rest: self, shapes: &shapes, slots }.value(0).ok_or_else(malformed)
     }

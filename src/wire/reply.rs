@@ -78,7 +78,8 @@ impl<'s> Reply<'s> {
     }
 
     fn push_value(&mut self, slot: Option<usize>, value: Value<'_>, strings: Option<CallerStrings>) -> Result<()> {
-        let (mut sections, mut names) = (Sections::default(), ReplyNames { shapes: ShapeList::default(), strings });
+        let (mut sections, mut names) =
+            (Sections::for_one_value(), ReplyNames { shapes: ShapeList::default(), strings });
         sections.push_value(value, &mut names);
         let utf16 = bytemuck::cast_slice(&sections.utf16);
         self.append(slot, Packed { shapes: &names.shapes.section, tape: &sections.tape, ascii: &sections.ascii, utf16 })

@@ -3,7 +3,8 @@
 //! Walking objects through Node-API costs more than the work we came for, so JavaScript flattens them into 16-bit
 //! words. Each value starts with a head: a tag in the low four bits and a number in the rest.
 //!
-//! The words come in pages: two 32-bit counts, that many words of values, then the code units of their short strings.
+//! The words come in pages: three 32-bit counts, then that many words of values, code units of their tiny strings, and
+//! code units of their other short strings.
 
 use crate::error;
 use crate::error::Result;
@@ -11,6 +12,7 @@ use crate::json::{Arena, Array, DEPTH_MAX, Object, Shape, Text, Value, spell};
 
 /// A head with this number is followed by the real one, in two words.
 const WIDE: u16 = 0xFFF;
+const TINY_UNITS_MAX: usize = 12;
 
 mod tag {
     pub const CONSTANT: u16 = 0;
@@ -50,7 +52,7 @@ pub enum Attachment {
 impl Attachment {
     pub fn spell(units: &[u16]) -> Self {
         let mut spelled = String::new();
-        crate::json::spell::push_utf16(&mut spelled, units);
+        spell::push_utf16(&mut spelled, units);
         Self::Text(spelled)
     }
 }
@@ -80,8 +82,7 @@ impl<'a> Tape<'a> {
             arena,
             pages: self.words,
             words: &[],
-            units: &[],
-            literal: "",
+            strings: Default::default(),
             attachments: self.attachments,
             shapes: Vec::new(),
             containers: 0,
@@ -90,14 +91,20 @@ impl<'a> Tape<'a> {
     }
 }
 
-struct Reader<'a> {
-    arena: &'a Arena,
-    pages: &'a [u16],
-    /// What is left of this page's values and of its short strings.
-    words: &'a [u16],
+/// Strings end to end.
+#[derive(Default)]
+struct Strings<'a> {
     units: &'a [u16],
     /// `units` as bytes, if each one spells itself; else empty.
     literal: &'a str,
+}
+
+struct Reader<'a> {
+    arena: &'a Arena,
+    pages: &'a [u16],
+    /// What is left of this page's values, and of its tiny and its other short strings.
+    words: &'a [u16],
+    strings: [Strings<'a>; 2],
     attachments: &'a [Attachment],
     shapes: Vec<&'a Shape<'a>>,
     containers: u32,
@@ -106,11 +113,14 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     #[cold]
     fn turn_page(&mut self) -> Option<()> {
-        let counts: [u32; 2] = bytemuck::cast::<[u16; 4], _>(self.pages.split_off(..4)?.try_into().ok()?);
-        self.words = self.pages.split_off(..counts[0] as usize)?;
-        self.units = self.pages.split_off(..counts[1] as usize)?;
-        let is_literal = self.units.iter().fold(true, |all, &unit| all & spell::is_literal_ascii(unit));
-        self.literal = if is_literal { self.arena.text_from_units(self.units).spelled() } else { "" };
+        let [words, units @ ..] = bytemuck::cast::<[u16; 6], [u32; 3]>(self.pages.split_off(..6)?.try_into().ok()?);
+        self.words = self.pages.split_off(..words as usize)?;
+        for (strings, count) in self.strings.iter_mut().zip(units) {
+            let units = self.pages.split_off(..count as usize)?;
+            let is_literal = units.iter().fold(true, |all, &unit| all & spell::is_literal_ascii(unit));
+            *strings =
+                Strings { units, literal: if is_literal { self.arena.text_from_units(units).spelled() } else { "" } };
+        }
         Some(())
     }
 
@@ -183,11 +193,12 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn short_string(&mut self, length: usize) -> Option<Text<'a>> {
-        let units = self.units.split_off(..length)?;
-        let Some((spelled, rest)) = self.literal.split_at_checked(length) else {
+        let strings = &mut self.strings[usize::from(length > TINY_UNITS_MAX)];
+        let units = strings.units.split_off(..length)?;
+        let Some((spelled, rest)) = strings.literal.split_at_checked(length) else {
             return Some(self.arena.text_from_units(units));
         };
-        self.literal = rest;
+        strings.literal = rest;
         Some(Text::from_spelled(spelled))
     }
 
@@ -219,7 +230,7 @@ mod tests {
     use super::*;
 
     /// `{"k": ["é", 7]}`: a page that defines the shape, and one with the value.
-    const WORDS: [u16; 16] = [2, 0, 1, 0, 0x19, 0x13, 0x6B, 4, 0, 1, 0, 0x07, 0x25, 0x13, 0x71, 0xE9];
+    const WORDS: [u16; 20] = [2, 0, 1, 0, 0, 0, 0x19, 0x13, 0x6B, 4, 0, 1, 0, 0, 0, 0x07, 0x25, 0x13, 0x71, 0xE9];
 
     fn read(words: &[u16]) -> Result<Vec<String>> {
         let arena = Arena::default();
@@ -229,8 +240,8 @@ mod tests {
     #[test]
     fn a_tape_is_read_whole_or_refused() {
         assert_eq!(read(&WORDS).unwrap(), [r#"{"k":["é",7]}"#]);
-        assert!((8..WORDS.len()).all(|length| read(&WORDS[..length]).is_err()));
+        assert!((10..WORDS.len()).all(|length| read(&WORDS[..length]).is_err()));
         // An array of four billion items, on a tape that ends there.
-        assert!(read(&[3, 0, 0, 0, 0xFFF5, 0xFFFF, 0xFFFF]).is_err());
+        assert!(read(&[3, 0, 0, 0, 0, 0, 0xFFF5, 0xFFFF, 0xFFFF]).is_err());
     }
 }

@@ -1,6 +1,6 @@
 //! Appending and reading events as Maka's stores do.
 
-use super::Call;
+use super::{Call, Store};
 use crate::bail;
 use crate::calls::Arguments;
 use crate::error::Result;
@@ -31,9 +31,10 @@ fn admitted<'a>(arena: &'a Arena, arguments: Arguments<'_, 'a>, event: Value<'a>
 
 pub fn append<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
     let event = admitted(call.arena, call.arguments, call.at(2))?;
-    call.write(|writer| match Writer::stream_of(event) {
+    let (arena, session_id) = (call.arena, call.session_id()?);
+    call.memory.writers.write(call.database, session_id, |writer| match Writer::stream_of(event) {
         Some(stream) => writer.append_chunk(event, stream, Seal::Enforced),
-        None => writer.append_event(call.arena, event, Seal::Enforced).map(drop),
+        None => writer.append_event(arena, event, Seal::Enforced).map(drop),
     })?;
     Ok(Value::Undefined)
 }
@@ -48,10 +49,10 @@ pub fn prepare_append(tape: &Tape<'_>) -> Option<NewEvent> {
 }
 
 /// The other half.
-pub fn finish_append(database: &Database, event: &NewEvent) -> Result<()> {
-    Writer::run_on(database, event.session_id.as_text(), |writer| {
-        writer.append_new_event(event, Seal::Enforced).map(drop)
-    })
+pub fn finish_append(Store { database, memory }: &mut Store, event: &NewEvent) -> Result<()> {
+    memory
+        .writers
+        .write(database, event.session_id.as_text(), |writer| writer.append_new_event(event, Seal::Enforced).map(drop))
 }
 
 pub fn append_chunks<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {

@@ -26,6 +26,7 @@ use crate::json::{Arena, Value};
 use crate::store::writer::NewEvent;
 use crate::wire::{Attachment, Reply, Tape};
 
+const APPEND: &str = "appendRuntimeEvent";
 const PREPARED_BYTES_MAX: usize = 256 * 1024;
 
 /// The transaction that a call runs in.
@@ -45,7 +46,7 @@ type Handler = for<'a> fn(&mut Call<'_, 'a, '_>) -> Result<Value<'a>>;
 fn find(name: &str) -> Option<(Access, Handler)> {
     use Access::{Own, Read, Write};
     Some(match name {
-        "appendRuntimeEvent" => (Write, events::append),
+        APPEND => (Write, events::append),
         "appendChunks" => (Write, events::append_chunks),
         "ensureTerminal" => (Write, events::ensure_terminal),
         "appendRunEvent" => (Write, events::append_run_event),
@@ -121,7 +122,7 @@ impl Job {
     pub fn prepared(self) -> Self {
         let Self::Named { name, words, attachments } = &self else { return self };
         let tape = Tape { words, attachments };
-        if name != "appendRuntimeEvent" || tape.size() > PREPARED_BYTES_MAX {
+        if name != APPEND || tape.size() > PREPARED_BYTES_MAX {
             return self;
         }
         events::prepare_append(&tape).map_or(self, |event| Self::Append(event.into()))
@@ -137,9 +138,7 @@ impl Job {
     pub fn run(&self, store: &mut Store, reply: &mut Reply<'_>) -> Result<()> {
         match self {
             Self::Named { name, words, attachments } => call(store, name, &Tape { words, attachments }, reply),
-            Self::Append(event) => {
-                events::finish_append(&store.database, event).and_then(|()| reply.push(Value::Undefined))
-            }
+            Self::Append(event) => events::finish_append(store, event).and_then(|()| reply.push(Value::Undefined)),
         }
     }
 }
@@ -149,6 +148,9 @@ fn call(store: &mut Store, name: &str, tape: &Tape<'_>, reply: &mut Reply<'_>) -
     let arena = Arena::default();
     let arguments = tape.read(&arena)?;
     let Store { database, memory } = store;
+    if access != Access::Read && name != APPEND {
+        memory.writers.forget();
+    }
     let mut call = Call { database, memory, arena: &arena, arguments: Arguments(&arguments), reply };
     let result = if access == Access::Read { database.reading(|| handler(&mut call)) } else { handler(&mut call) }?;
     reply.push(result)

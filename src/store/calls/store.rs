@@ -11,6 +11,7 @@ use crate::store::file::Database;
 use crate::store::history::archived_body::BodyReader;
 use crate::store::history::{Context, Replica};
 use crate::store::index::Catalog;
+use crate::store::writer::RecentWriters;
 
 const SESSIONS_KEPT_MAX: usize = 128;
 
@@ -36,6 +37,7 @@ pub struct Memory {
     /// Views and long calls, under numbers that JavaScript chooses and later releases.
     held: HashMap<u64, Box<dyn Any>>,
     pub bodies: BodyReader,
+    pub writers: RecentWriters,
 }
 
 impl Store {
@@ -43,9 +45,14 @@ impl Store {
         Self { database, memory: Memory::default() }
     }
 
+    pub fn begin_write(&mut self) -> Result<()> {
+        self.database.begin_write().map(|()| self.memory.writers.check(&self.database))
+    }
+
     /// For after a rollback, since what was learnt inside the transaction may never have happened.
     pub fn forget_sessions(&mut self) {
         self.memory.sessions.clear();
+        self.memory.writers.forget();
     }
 }
 

@@ -108,7 +108,7 @@ impl<'s> EventCopier<'s> {
     }
 
     fn may_refer(&mut self, row: &EventRow<'_>) -> Result<bool> {
-        let mut found = may_refer(row.stored.value);
+        let mut found = row.stored.with_outline(|outline| Ok(may_refer(outline)))?;
         for key in row.stored.body_keys() {
             let known = self.referring.get(&key).copied();
             let refers =

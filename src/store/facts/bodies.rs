@@ -62,16 +62,11 @@ impl<'c> NewBody<'c> {
     /// The key of the body with this content, which is stored if it is new.
     pub fn put(&self, database: &Database) -> Result<i64> {
         let hash = self.hash.as_bytes().as_slice();
-        let found = database.first("SELECT * FROM bodies WHERE hash = ?", [hash], |row| {
-            Ok((row.int(0)?, BodyRow::read(row).is_some_and(|body| body.hash == hash)))
-        })?;
-        match found {
-            Some((key, true)) => return Ok(key),
-            // A new write must not rest on a damaged copy. That row stays, nameless, for `verify` to report.
-            Some((key, false)) => {
-                _ = database.execute("UPDATE bodies SET hash = randomblob(32) WHERE key = ?", [key])?
-            }
-            None => {}
+        // A new write must not rest on a damaged copy. That row stays, for `verify` to report.
+        let whole = |row: &Row<'_>| Ok(BodyRow::read(row).filter(|body| body.hash == hash).map(|body| body.key));
+        let alike = database.all("SELECT * FROM bodies WHERE substr(hash, 1, 4) = ?", [&hash[..4]], whole)?;
+        if let Some(key) = alike.into_iter().flatten().next() {
+            return Ok(key);
         }
         let last = database.integer("SELECT max(key) FROM bodies", [])?.unwrap_or(0);
         let number = (last >> KEY_HASH_BITS) + 1;
@@ -90,7 +85,7 @@ pub fn put(database: &Database, content: &[u8]) -> Result<i64> {
 pub fn get<T>(database: &Database, key: i64, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let found = database.first("SELECT * FROM bodies WHERE key = ?", [key], |row| {
         let body = BodyRow::read(row).filter(|body| body.key == key).ok_or_else(|| damaged(key))?;
-        read(&compression::decompress(body.data, body.size as usize).ok_or_else(|| damaged(key))?)
+        compression::decompress(body.data, body.size as usize, read).ok_or_else(|| damaged(key))?
     })?;
     found.ok_or_else(|| damaged(key))
 }

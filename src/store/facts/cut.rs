@@ -5,7 +5,7 @@ use super::stored::{ID_KEYS, id_slots};
 use super::{Run, Stored};
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
-use crate::store::file::Database;
+use crate::store::file::{Database, compression};
 use crate::wire::{Packed, pack, varint};
 
 /// A smaller value costs less in place than its hash and its look-up would.
@@ -83,7 +83,7 @@ impl Cut {
                 Part::Twin(twin) => slots[ID_KEYS.len() + twin],
             });
         }
-        Packed::split(&self.outline)?.unpack(arena, &slots)
+        Stored { bodies: &[], value: &self.outline }.unpack(arena, &slots)
     }
 }
 
@@ -116,7 +116,7 @@ impl<'a> Cutter<'a> {
             Some(slot) if value.as_non_empty_text() == Some(ids[slot]) => Value::Slot(slot as u32),
             _ => member(cutter, key, value),
         });
-        Cut { outline: pack(outline), parts: self.parts }
+        Cut { outline: compression::compress_outline(&pack(outline)), parts: self.parts }
     }
 
     fn members(&mut self, object: Value<'a>, member: impl Fn(&mut Self, &str, Value<'a>) -> Value<'a>) -> Value<'a> {

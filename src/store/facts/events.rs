@@ -46,8 +46,9 @@ impl<'r> EventRow<'r> {
             self.digest_bytes(),
             self.stored.bodies,
             self.stored.value,
+            id_hash(self.id),
         ];
-        database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", columns).map(drop)
+        database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", columns).map(drop)
     }
 
     /// A row of `SELECT *`, and its checksum.
@@ -112,9 +113,20 @@ pub fn at<T>(
     found.flatten().ok_or_else(|| run.damage(&format!("event number {sequence}")))
 }
 
-/// Where the event with this id is, in whatever Session.
+fn id_hash(id: Text<'_>) -> i32 {
+    Checksum::of_bytes(id.spelled().as_bytes()).finish() as i32
+}
+
+/// Where the event with this id is, in whatever Session, or a damaged row that may have been it.
 pub fn locate(database: &Database, id: Text<'_>) -> Result<Option<Position>> {
-    Ok(database.integer("SELECT position FROM events WHERE id = ?", [id.spelled()])?.map(Position))
+    let (hash, mut found) = (id_hash(id), None);
+    database.for_each("SELECT position, id FROM events INDEXED BY events_by_id WHERE id_hash = ?", [hash], |row| {
+        if !row.text(1).is_ok_and(|own| own != id && id_hash(own) == hash) {
+            found = Some(Position(row.int(0)?));
+        }
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 pub fn completes_stream(database: &Database, run: &Run, stream: i64) -> Result<bool> {

@@ -5,10 +5,10 @@
 
 use super::{Run, bodies};
 use crate::error::Result;
-use crate::fold;
 use crate::json::{Arena, Value};
-use crate::store::file::{Checksum, Database};
+use crate::store::file::{Checksum, Database, compression};
 use crate::wire::{Packed, Reply, varint};
+use crate::{error, fold};
 
 /// The keys of [`Run::shared_ids`].
 pub(super) const ID_KEYS: [&str; 4] = ["sessionId", "runId", "invocationId", "turnId"];
@@ -17,6 +17,7 @@ pub(super) const ID_KEYS: [&str; 4] = ["sessionId", "runId", "invocationId", "tu
 pub struct Stored<'r> {
     /// For each body, two varints: its key, and 1 + the index of its twin or 0.
     pub bodies: &'r [u8],
+    /// The outline, packed and compressed.
     pub value: &'r [u8],
 }
 
@@ -42,10 +43,20 @@ impl<'r> Stored<'r> {
         self.body_refs().map(|(key, _)| key)
     }
 
+    /// Lends `read` the outline's packed bytes.
+    pub fn with_outline<T>(self, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let outcome = compression::decompress_outline(self.value, read);
+        outcome.ok_or_else(|| error!(Corrupt, "a stored record does not decompress"))?
+    }
+
+    pub(super) fn unpack<'a>(self, arena: &'a Arena, slots: &[Value<'a>]) -> Result<Value<'a>> {
+        self.with_outline(|outline| Packed::split(outline)?.unpack(arena, slots))
+    }
+
     /// The record with a [`Value::Slot`] for each body. An event's envelope, its `refs` and its content's `kind`, `id`
     /// and `name` are always in it.
     pub fn outline<'a>(self, arena: &'a Arena, run: &Run) -> Result<Value<'a>> {
-        Packed::split(self.value)?.unpack(arena, &id_slots(arena, run))
+        self.unpack(arena, &id_slots(arena, run))
     }
 
     pub fn load<'a>(self, database: &Database, arena: &'a Arena, run: &Run) -> Result<Value<'a>> {
@@ -56,7 +67,7 @@ impl<'r> Stored<'r> {
                 None => bodies::get(database, key, |body| Packed::split(body)?.unpack(arena, &[]))?,
             });
         }
-        Packed::split(self.value)?.unpack(arena, &slots)
+        self.unpack(arena, &slots)
     }
 
     /// Fills the id slots for the records of `run` that are sent next.
@@ -80,7 +91,7 @@ impl<'r> Stored<'r> {
                 })?,
             }
         }
-        reply.push_packed(Packed::split(self.value)?)
+        self.with_outline(|outline| reply.push_packed(Packed::split(outline)?))
     }
 
     /// Adds the event to a reply, showing `shown` in place of its result. Of its bodies, only those that are still in

@@ -73,12 +73,13 @@ impl Summary {
     /// The summary of this tool result when the model sees it as `shown`.
     pub fn showing<'a>(self, arena: &'a Arena, shown: Value<'a>) -> Result<Self> {
         let mut traits = self.traits;
-        traits.set(Traits::PLACEHOLDER, holds_placeholder(arena, shown));
+        let held = placeholder::in_projection(shown);
+        traits.set(Traits::PLACEHOLDER, held.is_some() || spells_placeholder(arena, shown));
         traits.set(Traits::IMAGE, projection::artifact_parts(shown).next().is_some());
         traits.set(Traits::PLAIN, matches!(shown.get("kind").as_str(), Some("text" | "json")));
         traits.set(Traits::ERROR, shown.get("isError").is_true());
         let tokens = projection::estimated_tokens(shown, &projection::body(arena, shown)?, CHARS_PER_TOKEN);
-        let kept_images = placeholder::in_projection(shown).map_or(0, |held| held.get("images").items().len());
+        let kept_images = held.map_or(0, |held| held.get("images").items().len());
         Ok(Self { traits, tokens: (tokens + kept_images as f64 * projection::TOKENS_PER_ARTIFACT) as u32 })
     }
 
@@ -88,10 +89,10 @@ impl Summary {
     }
 }
 
-/// A placeholder, or the JSON text of one, which is how a text output shows it.
-fn holds_placeholder<'a>(arena: &'a Arena, shown: Value<'a>) -> bool {
+/// Whether it is the JSON text of a placeholder, which is how a text output shows one.
+fn spells_placeholder<'a>(arena: &'a Arena, shown: Value<'a>) -> bool {
     let text = shown.get("text").as_text().or(shown.get("value").as_text());
-    placeholder::in_projection(shown).or_else(|| placeholder::in_text(arena, text?)).is_some()
+    text.is_some_and(|text| placeholder::in_text(arena, text).is_some())
 }
 
 fn content_tokens(content: Value<'_>) -> Result<u32> {

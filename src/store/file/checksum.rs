@@ -8,7 +8,11 @@ pub struct Checksum(u64);
 
 impl Checksum {
     pub fn of(integers: &[i64]) -> Self {
-        Self(0).and(bytemuck::cast_slice(integers))
+        Self::of_bytes(bytemuck::cast_slice(integers))
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self(0).and(bytes)
     }
 
     pub fn and(self, bytes: &[u8]) -> Self {

@@ -1,5 +1,6 @@
 //! One connection, and SQLite's errors in our terms.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use rusqlite::types::ValueRef;
@@ -17,6 +18,7 @@ const LOCK_POLL: Duration = Duration::from_millis(1);
 pub struct Database {
     pub(in crate::store) connection: Connection,
     pub(in crate::store) busy_timeout: Duration,
+    pub(super) has_written: Cell<bool>,
 }
 
 impl Database {
@@ -73,6 +75,11 @@ impl Database {
 
     /// Takes the write lock at once: a read that upgrades later can fail however long it waits.
     pub fn begin_write(&self) -> Result<()> {
+        if !self.has_written.get() {
+            // Unlike reads, writes come back to the same pages of the indexes.
+            self.patiently(|| Ok(self.connection.execute_batch("PRAGMA cache_size = -4096")?))?;
+            self.has_written.set(true);
+        }
         self.patiently(|| self.execute("BEGIN IMMEDIATE", []).map(drop))
     }
 

@@ -3,6 +3,7 @@
 mod checksum;
 pub mod compression;
 mod database;
+mod dictionary;
 mod open;
 
 pub use checksum::{Checksum, Tally};

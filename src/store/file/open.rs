@@ -1,5 +1,6 @@
 //! Opens or creates a ledger, and refuses any other file without changing it.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,7 +18,8 @@ const FORMAT_VERSION: i64 = 1;
 const IN_MEMORY: &str = ":memory:";
 const MAKA_FILE_NAME: &str = "runtime.sqlite";
 
-/// `fullfsync` is what makes a commit durable on macOS. `secure_delete` wipes what a purge frees.
+/// `fullfsync` is what makes a commit durable on macOS. `secure_delete` wipes what a purge frees. A read
+/// visits most pages once, and a small cache spares it the cost of fresh memory.
 const SETTINGS: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
@@ -25,7 +27,7 @@ const SETTINGS: &str = "
     PRAGMA cell_size_check = ON;
     PRAGMA trusted_schema = OFF;
     PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -4096;
+    PRAGMA cache_size = -512;
     PRAGMA journal_size_limit = 8388608;";
 
 #[derive(Clone, Copy)]
@@ -81,7 +83,7 @@ impl Database {
         connection.set_prepared_statement_cache_capacity(96);
         // Otherwise SQLite plans some statements again each time that a parameter changes.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        let database = Self { connection, busy_timeout: options.busy_timeout };
+        let database = Self { connection, busy_timeout: options.busy_timeout, has_written: Cell::new(false) };
         database.prepare(&file, may_create, options.read_only)?;
         Ok(database)
     }
@@ -106,6 +108,7 @@ impl Database {
             }
             run(SETTINGS)?;
             self.create_schema()?;
+            self.has_written.set(false);
         }
         identity()?.check(path)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;

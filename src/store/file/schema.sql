@@ -1,8 +1,9 @@
 -- Format 1. docs/format.md explains the guarantees that rest on it.
 --
 -- Text is stored in its JSON spelling, which is exact for lone surrogates. Every `checksum` covers the rest of its
--- row. A `_count` and `_print` pair is the number of some rows and the sum of their checksums: it shows a row that
--- damage has hidden. A `position` is its owner's key times 2^32, plus a sequence number that starts at 1.
+-- row, `id_hash` aside. A `_count` and `_print` pair is the number of some rows and the sum of their checksums: it
+-- shows a row that damage has hidden. A `position` is its owner's key times 2^32, plus a sequence number that starts
+-- at 1.
 
 ------------------------------------------------------------------------------------------------------------- Facts
 
@@ -43,7 +44,7 @@ CREATE TABLE runs (
 
 CREATE TABLE events (
   position INTEGER PRIMARY KEY,          -- in its run
-  id TEXT NOT NULL UNIQUE,
+  id TEXT NOT NULL,                      -- unique in the file
   ordinal INTEGER NOT NULL,              -- in its Session
   ts REAL NOT NULL,
   traits INTEGER NOT NULL,               -- flags read off the event when it was stored
@@ -52,15 +53,18 @@ CREATE TABLE events (
   checksum INTEGER NOT NULL,
   digest BLOB NOT NULL,                  -- SHA-256 of its base projection, or empty
   bodies BLOB NOT NULL,                  -- keys of the bodies that fill the slots of `value`
-  value BLOB NOT NULL
+  value BLOB NOT NULL,                   -- its outline, packed and compressed
+  id_hash INTEGER NOT NULL               -- the low 32 bits of the id's XXH3, signed
 ) STRICT;
+-- Ids arrive in no order, so a commit rewrites a page of this for each. Short keys make for few pages.
+CREATE INDEX events_by_id ON events (id_hash);
 
 CREATE TABLE run_events (
   position INTEGER PRIMARY KEY,          -- in its run
   kind INTEGER NOT NULL,                 -- 1 transition, 2 checkpoint, 3 run composition, 0 any other
   content_hash INTEGER NOT NULL,         -- equal for equal records, since their ids may repeat
   checksum INTEGER NOT NULL,
-  bodies BLOB NOT NULL,
+  bodies BLOB NOT NULL,                  -- these two as in events
   value BLOB NOT NULL
 ) STRICT;
 
@@ -87,13 +91,15 @@ CREATE INDEX artifacts_by_session ON artifacts (session);
 -- Large values and artifact payloads, each once.
 CREATE TABLE bodies (
   key INTEGER PRIMARY KEY,               -- a serial number times 2^24, plus three bytes of the hash
-  hash BLOB NOT NULL UNIQUE,             -- BLAKE3 of the content
+  hash BLOB NOT NULL,                    -- BLAKE3 of the content
   size INTEGER NOT NULL,                 -- of the content; a shorter `data` is an LZ4 block below 16 KiB, else a zstd frame
   checksum INTEGER NOT NULL,
   data BLOB NOT NULL
 ) STRICT;
+CREATE INDEX bodies_by_hash ON bodies (substr(hash, 1, 4));
 
 -- Streams in progress: the one thing that changes. Segment 0 is the first chunk, and each later one only its text.
+-- Now and then they are merged into segment 0.
 CREATE TABLE snapshots (
   run INTEGER NOT NULL,
   stream INTEGER NOT NULL,

@@ -1,9 +1,11 @@
 //! What a record must be to be stored, and the form that it is stored in.
 
+use std::borrow::Cow;
+
 use crate::bail;
 use crate::error::{Code, Result};
 use crate::invocation;
-use crate::json::{self, Arena, Value};
+use crate::json::{self, Arena, Array, Object, Value};
 use crate::schema::Rule::{self, Bool, Closed, NonEmpty, Num, OneOf, Open, Str};
 use crate::schema::{optional, required};
 use crate::wire::Tape;
@@ -52,7 +54,7 @@ pub fn event<'a>(arena: &'a Arena, event: Value<'a>) -> Result<Value<'a>> {
     let event = tidy(tidy(event, "content", &|content| content), "refs", &|refs| refs);
     let event = tidy(event, "actions", &|actions| tidy(actions, "tokenUsage", &|usage| usage));
     check_json(event, "event")?;
-    Ok(text_first(arena, sorted(arena, event)))
+    Ok(text_first(arena, sorted(arena, event).unwrap_or(event)))
 }
 
 /// Maka's reads give a text content's `kind` and `text` before its other keys.
@@ -87,9 +89,12 @@ pub fn legacy_opening<'a>(arena: &'a Arena, record: Value<'a>) -> Result<Value<'
 
 /// Refuses what JSON would not carry back unchanged, and what is past the limits.
 pub fn check_json(value: Value<'_>, name: &str) -> Result<()> {
-    match first_flaw(value, 0) {
-        Some((Tape::TOO_DEEP, _)) => too_deep(name),
-        Some((flaw, path)) => bail!(Type, "{name}{path} is {flaw}, which JSON cannot hold"),
+    let mut path = Vec::new();
+    match first_flaw(&[value], 0, &mut path) {
+        Some(Tape::TOO_DEEP) => too_deep(name),
+        Some(flaw) => {
+            bail!(Type, "{name}{} is {flaw}, which JSON cannot hold", spell_path(value, path.into_iter().rev().skip(1)))
+        }
         None if json::plain_bytes_at_most(value) <= RECORD_BYTES_MAX => Ok(()),
         None => match json::plain_bytes(value)? {
             ..=RECORD_BYTES_MAX => Ok(()),
@@ -102,35 +107,58 @@ fn too_deep<T>(name: &str) -> Result<T> {
     bail!(TooLarge, "the {name} is nested deeper than {NESTING_MAX} levels")
 }
 
-/// What is wrong, and the path to it.
-fn first_flaw(value: Value<'_>, depth: usize) -> Option<(&'static str, String)> {
-    let flaw = match value {
-        Value::Null | Value::Bool(_) | Value::String(_) => return None,
-        Value::Number(number) if number == 0.0 && number.is_sign_negative() => "-0",
-        Value::Number(number) if number.is_finite() => return None,
+/// What is wrong with this value, its children aside.
+#[inline(always)]
+fn own_flaw(value: &Value<'_>, depth: usize) -> Option<&'static str> {
+    match *value {
+        Value::Null | Value::Bool(_) | Value::String(_) => None,
+        Value::Number(number) if number == 0.0 && number.is_sign_negative() => Some("-0"),
+        Value::Number(number) if number.is_finite() => None,
         // A cycle is cut where it closes, so this depth is real.
-        Value::Array(_) | Value::Object(_) if depth == NESTING_MAX => Tape::TOO_DEEP,
-        Value::Array(array) if array.plain => {
-            return array.items.iter().enumerate().find_map(|(index, item)| {
-                first_flaw(*item, depth + 1).map(|(flaw, path)| (flaw, format!("[{index}]{path}")))
-            });
-        }
-        Value::Object(object) if object.plain => {
-            return object.entries().find_map(|(key, member)| {
-                first_flaw(member, depth + 1).map(|(flaw, path)| (flaw, format!(".{key}{path}")))
-            });
-        }
-        _ => json::describe_refused(value),
-    };
-    Some((flaw, String::new()))
+        Value::Array(_) | Value::Object(_) if depth == NESTING_MAX => Some(Tape::TOO_DEEP),
+        Value::Array(Array { plain: true, .. }) | Value::Object(Object { plain: true, .. }) => None,
+        _ => Some(json::describe_refused(*value)),
+    }
 }
 
-/// Key order reaches archive hashes, so every reader must get the same one.
-fn sorted<'a>(arena: &'a Arena, value: Value<'a>) -> Value<'a> {
-    let value = match value.as_object() {
-        Some(object) if !object.shape.canonical_order.is_sorted() => arena.object(object.canonical_entries()),
-        _ => value,
+/// The first thing that is wrong with any of `values`. The indexes that lead to it are added to `path`, last first.
+fn first_flaw(values: &[Value<'_>], depth: usize, path: &mut Vec<usize>) -> Option<&'static str> {
+    for (index, value) in values.iter().enumerate() {
+        let flaw = own_flaw(value, depth).or_else(|| match value.children() {
+            [] => None,
+            children => first_flaw(children, depth + 1, path),
+        });
+        if flaw.is_some() {
+            path.push(index);
+            return flaw;
+        }
+    }
+    None
+}
+
+fn spell_path(mut value: Value<'_>, indexes: impl Iterator<Item = usize>) -> String {
+    let step = |index: usize| {
+        let holder = value.as_object();
+        value = value.children()[index];
+        holder.map_or_else(|| format!("[{index}]"), |object| format!(".{}", object.shape.keys[index]))
     };
-    let is_leaf = |child: &Value<'_>| child.as_object().is_none() && child.items().is_empty();
-    if value.children().iter().all(is_leaf) { value } else { arena.map_children(value, |child| sorted(arena, child)) }
+    indexes.map(step).collect()
+}
+
+/// Key order reaches archive hashes, so every reader must get the same one. `None` if it is in order already.
+fn sorted<'a>(arena: &'a Arena, value: Value<'a>) -> Option<Value<'a>> {
+    let mut children = Cow::Borrowed(value.children());
+    for (index, child) in value.children().iter().enumerate().filter(|(_, child)| !child.children().is_empty()) {
+        if let Some(child) = sorted(arena, *child) {
+            children.to_mut()[index] = child;
+        }
+    }
+    let unsorted = value.as_object().filter(|object| !object.shape.canonical_order.is_sorted());
+    if let Some(object) = unsorted {
+        let order = object.shape.canonical_order.iter().map(|index| *index as usize);
+        return Some(arena.object(order.map(|index| (object.shape.keys[index], children[index]))));
+    }
+    let Cow::Owned(children) = children else { return None };
+    let mut children = children.into_iter();
+    Some(arena.map_children(value, |_| children.next().unwrap_or_default()))
 }

@@ -5,6 +5,7 @@ mod artifacts;
 mod events;
 mod new_event;
 mod purge;
+mod recent;
 mod run_events;
 mod streams;
 mod twins;
@@ -15,9 +16,10 @@ pub use artifacts::{PROJECTION_SOURCE, Published};
 pub use events::Seal;
 pub use new_event::NewEvent;
 pub use purge::start_over;
+pub use recent::RecentWriters;
 pub use streams::Anchor;
 
-use super::facts::{Position, Run, Session};
+use super::facts::{Position, Run, Session, snapshots};
 use super::file::Database;
 use super::index::rebuild;
 use crate::bail;
@@ -41,12 +43,15 @@ impl<'d> Writer<'d> {
         session_id: Text<'_>,
         write: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let before = Session::find(database, session_id)?;
-        let mut session = before.clone().map_or_else(|| Session::create(database, session_id), Ok)?;
-        session.revision += 1;
-        let mut writer = Self { database, session, before, runs: HashMap::default(), wrote: false };
+        let mut writer = Self::new(database, session_id, Session::find(database, session_id)?)?;
         let written = write(&mut writer)?;
         writer.finish().map(|()| written)
+    }
+
+    fn new(database: &'d Database, session_id: Text<'_>, before: Option<Session>) -> Result<Self> {
+        let mut session = before.clone().map_or_else(|| Session::create(database, session_id), Ok)?;
+        session.revision += 1;
+        Ok(Self { database, session, before, runs: HashMap::default(), wrote: false })
     }
 
     /// Keeps a new Session even if it stays empty.
@@ -60,7 +65,7 @@ impl<'d> Writer<'d> {
         self.session.followed_print = self.session.run_events.print;
     }
 
-    fn finish(mut self) -> Result<()> {
+    fn finish(&mut self) -> Result<()> {
         for run in self.runs.values_mut().filter(|run| run.has_unsaved_changes()) {
             run.save_index(self.database, &mut self.session)?;
             self.wrote = true;
@@ -122,7 +127,7 @@ pub fn purge(database: &Database, session_id: Text<'_>) -> Result<()> {
     for run in database.all(runs, [key], |row| Ok(row.get(0)?))? {
         database.execute("DELETE FROM events WHERE position BETWEEN ? AND ?", Position::range(run, 0))?;
         database.execute("DELETE FROM run_events WHERE position BETWEEN ? AND ?", Position::range(run, 0))?;
-        database.execute("DELETE FROM snapshots WHERE run = ?", [run])?;
+        snapshots::clear(database, run)?;
         database.execute("DELETE FROM legacy_openings WHERE run = ?", [run])?;
     }
     rebuild::clear(database, key)?;

@@ -1,5 +1,8 @@
 //! SHA-256, for every digest and id that Maka can see. These are a wire format and never change.
 
+mod batch;
+mod lanes;
+
 use std::fmt;
 
 use sha2::{Digest as _, Sha256};
