@@ -5,6 +5,7 @@
 #![deny(unsafe_code)]
 
 pub mod archive;
+pub mod base;
 pub mod calls;
 pub mod checkpoint;
 pub mod collation;

@@ -1,12 +1,12 @@
 //! The rules of invocations, run headers and checkpoints.
 
-use super::Arguments;
 use crate::bail;
 use crate::checkpoint::{self, Prefix};
 use crate::error::Result;
 use crate::invocation::{self, Route};
 use crate::json::{Arena, Value};
 use crate::maka::legacy_header;
+use crate::wire::Arguments;
 
 pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> Result<Value<'a>> {
     let (first, second) = (arguments.at(0), arguments.at(1));

@@ -7,16 +7,7 @@ mod projection;
 
 use crate::error::Result;
 use crate::json::{self, Arena, Value};
-
-/// A call's arguments. One that was not passed is `Undefined`, as in JavaScript.
-#[derive(Clone, Copy)]
-pub struct Arguments<'v, 'a>(pub &'v [Value<'a>]);
-
-impl<'a> Arguments<'_, 'a> {
-    pub fn at(self, index: usize) -> Value<'a> {
-        self.0.get(index).copied().unwrap_or_default()
-    }
-}
+use crate::wire::Arguments;
 
 pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> Result<Value<'a>> {
     let first = arguments.at(0);

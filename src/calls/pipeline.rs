@@ -10,11 +10,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::Arguments;
 use crate::error;
 use crate::error::{Result, contain_panic};
 use crate::json::Arena;
-use crate::wire::{Attachment, Chunk, Reply, Tape};
+use crate::wire::{Arguments, Attachment, Chunk, Reply, Tape};
 
 const WAITING_BATCHES_MAX: usize = 3;
 /// The helper's last batch is nearly done when the caller starts to wait, and waking a thread costs about as much.

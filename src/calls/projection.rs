@@ -1,13 +1,14 @@
 //! The rules behind `lib/projection/`. A projection that is refused goes back as `null`.
 
-use super::Arguments;
 use crate::archive::stale::StalePolicy;
 use crate::archive::{self, address, placeholder};
+use crate::base::{self, Base};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::json::{self, Arena, Value};
-use crate::projection::{self, Base, PROJECTION, encode};
+use crate::projection::{self, PROJECTION, encode};
 use crate::transition::{self, Draft, loader};
+use crate::wire::Arguments;
 use crate::{bail, error, object};
 
 pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> Result<Value<'a>> {
@@ -97,7 +98,7 @@ fn detached<'a>(arena: &'a Arena, encoded: Option<Value<'a>>) -> Value<'a> {
 
 /// A `source` is the fields of a tool result that decide its base, and its Session's id.
 pub(super) fn base_of<'a>(arena: &'a Arena, source: Value<'a>) -> Result<Base<'a>> {
-    projection::base(arena, source, source.get("sessionId").as_text().unwrap_or_default())
+    base::of(arena, source, source.get("sessionId").as_text().unwrap_or_default())
 }
 
 fn build_transition<'a>(arena: &'a Arena, input: Value<'a>) -> Result<Value<'a>> {

@@ -11,11 +11,11 @@ use napi::Env;
 use napi::bindgen_prelude::{Array, Uint16ArraySlice, Unknown};
 use napi_derive::napi;
 
-use crate::calls::{self, Arguments};
+use crate::calls;
 use crate::digest::Digest;
 use crate::error::contain_panic;
 use crate::json::{Arena, Value};
-use crate::wire::{Reply, Tape};
+use crate::wire::{Arguments, Reply, Tape};
 use convert::Answer;
 
 thread_local! {

@@ -1,13 +1,8 @@
 //! A projection is what the model sees of one tool result.
 
-mod diff;
 pub mod encode;
-mod explore;
-mod legacy;
 mod shape;
-mod shell;
 
-pub use legacy::{Base, base};
 pub use shape::*;
 
 use crate::error::Result;

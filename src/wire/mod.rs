@@ -7,4 +7,4 @@ pub mod varint;
 
 pub use packed::{Packed, pack};
 pub use reply::{Chunk, Reply};
-pub use tape::{Attachment, Tape};
+pub use tape::{Arguments, Attachment, Tape};

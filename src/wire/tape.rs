@@ -57,7 +57,17 @@ impl Attachment {
     }
 }
 
-/// The arguments of one call.
+/// A call's arguments. One that was not passed is `Undefined`, as in JavaScript.
+#[derive(Clone, Copy)]
+pub struct Arguments<'v, 'a>(pub &'v [Value<'a>]);
+
+impl<'a> Arguments<'_, 'a> {
+    pub fn at(self, index: usize) -> Value<'a> {
+        self.0.get(index).copied().unwrap_or_default()
+    }
+}
+
+/// The arguments of one call, still to be read.
 pub struct Tape<'a> {
     pub words: &'a [u16],
     pub attachments: &'a [Attachment],

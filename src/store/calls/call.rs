@@ -2,7 +2,6 @@
 
 use super::store::{Known, Memory};
 use crate::bail;
-use crate::calls::Arguments;
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
 use crate::projection::TOKEN;
@@ -12,7 +11,7 @@ use crate::store::file::Database;
 use crate::store::history::{Context, Replica, Source};
 use crate::store::index::Directory;
 use crate::store::writer::Writer;
-use crate::wire::Reply;
+use crate::wire::{Arguments, Reply};
 
 pub struct Call<'c, 'a, 'r> {
     pub database: &'c Database,

@@ -2,7 +2,6 @@
 
 use super::{Call, Store};
 use crate::bail;
-use crate::calls::Arguments;
 use crate::error::Result;
 use crate::invocation::is_terminal;
 use crate::json::{Arena, Text, Value};
@@ -11,7 +10,7 @@ use crate::store::facts::events::{self, EventRow};
 use crate::store::facts::{Run, Sharing, Stored, run_events, snapshots};
 use crate::store::file::{Database, Tally};
 use crate::store::writer::{NewEvent, Seal, Writer, admit};
-use crate::wire::{Reply, Tape};
+use crate::wire::{Arguments, Reply, Tape};
 
 /// The record's ids must be the call's own.
 fn check_address(arguments: Arguments<'_, '_>, record: Value<'_>) -> Result<()> {

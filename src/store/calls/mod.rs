@@ -19,14 +19,12 @@ mod upkeep;
 use call::Call;
 pub use store::Store;
 
-use crate::calls::Arguments;
 use crate::error;
 use crate::error::Result;
 use crate::json::{Arena, Value};
 use crate::store::writer::NewEvent;
-use crate::wire::{Attachment, Reply, Tape};
+use crate::wire::{Arguments, Attachment, Reply, Tape};
 
-const APPEND: &str = "appendRuntimeEvent";
 const PREPARED_BYTES_MAX: usize = 256 * 1024;
 
 /// The transaction that a call runs in.
@@ -46,7 +44,7 @@ type Handler = for<'a> fn(&mut Call<'_, 'a, '_>) -> Result<Value<'a>>;
 fn find(name: &str) -> Option<(Access, Handler)> {
     use Access::{Own, Read, Write};
     Some(match name {
-        APPEND => (Write, events::append),
+        "appendRuntimeEvent" => (Write, events::append),
         "appendChunks" => (Write, events::append_chunks),
         "ensureTerminal" => (Write, events::ensure_terminal),
         "appendRunEvent" => (Write, events::append_run_event),
@@ -122,7 +120,7 @@ impl Job {
     pub fn prepared(self) -> Self {
         let Self::Named { name, words, attachments } = &self else { return self };
         let tape = Tape { words, attachments };
-        if name != APPEND || tape.size() > PREPARED_BYTES_MAX {
+        if name != "appendRuntimeEvent" || tape.size() > PREPARED_BYTES_MAX {
             return self;
         }
         events::prepare_append(&tape).map_or(self, |event| Self::Append(event.into()))
@@ -148,9 +146,6 @@ fn call(store: &mut Store, name: &str, tape: &Tape<'_>, reply: &mut Reply<'_>) -
     let arena = Arena::default();
     let arguments = tape.read(&arena)?;
     let Store { database, memory } = store;
-    if access != Access::Read && name != APPEND {
-        memory.writers.forget();
-    }
     let mut call = Call { database, memory, arena: &arena, arguments: Arguments(&arguments), reply };
     let result = if access == Access::Read { database.reading(|| handler(&mut call)) } else { handler(&mut call) }?;
     reply.push(result)

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::*;
 use crate::error::Code;
-use crate::json;
+use crate::json::{self, Text};
+use crate::store::facts::{Position, bodies, events};
 use crate::store::upkeep::Watch;
 use crate::store::upkeep::verify::verify;
 use crate::store::{Database, OpenOptions};
@@ -206,4 +207,36 @@ fn a_lost_legacy_opening_fails_the_list_of_runs_even_if_an_event_superseded_it()
         store.tamper(&format!("DELETE FROM legacy_openings WHERE run = (SELECT key FROM runs WHERE id = '{run}')"));
         assert_eq!(store.ask("listRuns", r#""s""#).err().map(|error| error.code), Some(Code::Corrupt));
     }
+}
+
+/// Two numbers to which `short_hash` gives one value.
+fn colliding<Hash: Eq + std::hash::Hash>(short_hash: impl Fn(u32) -> Hash) -> [u32; 2] {
+    let mut seen = std::collections::HashMap::new();
+    (0..).find_map(|number| Some([seen.insert(short_hash(number), number)?, number])).unwrap()
+}
+
+#[test]
+fn events_whose_ids_share_an_index_key_stay_apart() {
+    let mut store = Store::sample();
+    let [first, second] = colliding(|number| events::id_hash(Text::from_spelled(&format!("e{number}"))));
+    for number in [first, second, first, second] {
+        let event =
+            format!(r#"{{"id":"e{number}",{},"ts":1,"partial":false,"role":"user","author":"user"}}"#, ids("new"));
+        store.ask("appendRuntimeEvent", &format!(r#""s","new",{event}"#)).unwrap();
+    }
+    let sequence = |number| {
+        events::locate(&store.database, Text::from_spelled(&format!("e{number}"))).unwrap().map(Position::sequence)
+    };
+    assert_eq!([first, second].map(sequence), [Some(1), Some(2)]);
+    assert!(store.is_clean());
+}
+
+#[test]
+fn bodies_whose_hashes_share_an_index_key_stay_apart() {
+    let Store { database, .. } = &Store::sample();
+    let contents = colliding(|number| *blake3::hash(&number.to_le_bytes()).as_bytes().first_chunk::<4>().unwrap())
+        .map(u32::to_le_bytes);
+    let put = || contents.map(|content| bodies::put(database, &content).unwrap());
+    assert_eq!(put(), put());
+    assert_eq!(put().map(|key| bodies::get(database, key, |body| Ok(body.to_vec())).unwrap()), contents);
 }

@@ -5,9 +5,10 @@ use foldhash::HashMap;
 use super::chain::{self, Chain, Root};
 use super::names::{Names, may_refer};
 use crate::bail;
+use crate::base::{self, Base};
 use crate::error::Result;
 use crate::json::{Arena, Text, TextBuf, Value};
-use crate::projection::{self, Base};
+use crate::projection;
 use crate::store::facts::events::{self, EventRow};
 use crate::store::facts::{Run, Traits, bodies};
 use crate::store::history::{Folded, Source};
@@ -126,7 +127,7 @@ fn holds_slot(value: Value<'_>) -> bool {
 
 fn base<'a>(arena: &'a Arena, event: Value<'a>, session_id: Text<'_>) -> Option<Value<'a>> {
     let content = Some(event.get("content")).filter(|content| projection::is_tool_result(*content))?;
-    projection::base(arena, content, session_id).unwrap_or(Base::Failure).projection(arena)
+    Base::or_failure(base::of(arena, content, session_id), arena)
 }
 
 fn with_new_envelope<'a>(arena: &'a Arena, names: &'a Names<'_>, event: Value<'a>) -> Value<'a> {

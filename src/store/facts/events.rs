@@ -113,7 +113,7 @@ pub fn at<T>(
     found.flatten().ok_or_else(|| run.damage(&format!("event number {sequence}")))
 }
 
-fn id_hash(id: Text<'_>) -> i32 {
+pub fn id_hash(id: Text<'_>) -> i32 {
     Checksum::of_bytes(id.spelled().as_bytes()).finish() as i32
 }
 

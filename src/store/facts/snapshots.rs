@@ -55,7 +55,7 @@ pub fn next_segment(database: &Database, run: &Run, stream: i64) -> Result<i64> 
 pub fn mark(chunk: Value<'_>) -> u64 {
     let ts = chunk.get("ts").as_finite().unwrap_or_default();
     let texts = [chunk.get("id"), chunk.get("content").get("text")].map(|text| text.as_str().unwrap_or_default());
-    let checksum = texts.iter().fold(Checksum::of(&[]).and(&ts.to_le_bytes()), |sum, text| sum.and(text.as_bytes()));
+    let checksum = texts.iter().fold(Checksum::of_bytes(&ts.to_le_bytes()), |sum, text| sum.and(text.as_bytes()));
     checksum.finish().cast_unsigned() >> 11
 }
 

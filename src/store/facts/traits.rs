@@ -3,10 +3,11 @@
 use bitflags::bitflags;
 
 use crate::archive::placeholder;
+use crate::base::{self, Base};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::json::{self, Arena, Text, Value, spell};
-use crate::projection::{self, Base, CHARS_PER_TOKEN};
+use crate::projection::{self, CHARS_PER_TOKEN};
 use crate::{checkpoint, invocation};
 
 bitflags! {
@@ -60,9 +61,9 @@ impl Summary {
         if projection::is_tool_result(content) {
             traits |= Traits::TOOL_RESULT;
             traits.set(Traits::LEGACY, content.get("modelProjection").is_undefined());
-            let base = projection::base(arena, content, event.get("sessionId").as_text().unwrap_or_default());
+            let base = base::of(arena, content, event.get("sessionId").as_text().unwrap_or_default());
             traits.set(Traits::UNPROJECTABLE, base.is_err());
-            if let Some(base) = base.unwrap_or(Base::Failure).projection(arena) {
+            if let Some(base) = Base::or_failure(base, arena) {
                 let summary = Self { traits, tokens: 0 }.showing(arena, base)?;
                 return Ok((summary, Some(Digest::of_value(base)?)));
             }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::Source;
+use crate::base::{self, Base};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::fold::{self, Call, Link, Outcome, Target};
@@ -102,8 +103,7 @@ impl<'a> Folded<'a> {
             return Ok(None);
         }
         let content = row.stored.load(source.database, arena, run)?.get("content");
-        let base = projection::base(arena, content, source.session.id.as_text());
-        Ok(base.unwrap_or(projection::Base::Failure).projection(arena))
+        Ok(Base::or_failure(base::of(arena, content, source.session.id.as_text()), arena))
     }
 
     /// Each rejected transition, and why the fold refused it.

@@ -15,13 +15,12 @@ use foldhash::HashMap;
 pub use artifacts::{PROJECTION_SOURCE, Published};
 pub use events::Seal;
 pub use new_event::NewEvent;
-pub use purge::start_over;
+pub use purge::{purge, start_over};
 pub use recent::RecentWriters;
 pub use streams::Anchor;
 
-use super::facts::{Position, Run, Session, snapshots};
+use super::facts::{Run, Session};
 use super::file::Database;
-use super::index::rebuild;
 use crate::bail;
 use crate::error::Result;
 use crate::json::{Text, TextBuf, Value};
@@ -113,25 +112,4 @@ fn run_of(record: Value<'_>) -> [Text<'_>; 2] {
 
 fn invocation_of(record: Value<'_>) -> [Text<'_>; 2] {
     ["invocationId", "turnId"].map(|key| record.get(key).as_text().unwrap_or_default())
-}
-
-/// Removes a Session's rows. Its bodies stay until a reclaim, since other Sessions may share them.
-pub fn purge(database: &Database, session_id: Text<'_>) -> Result<()> {
-    // By key alone and with no check, so that a damaged Session can be removed too.
-    let Some(key) = database.integer("SELECT key FROM sessions WHERE id = ?", [session_id.spelled()])? else {
-        return Ok(());
-    };
-    // The records of a run whose own row is lost would be in the way of the next run to get its key.
-    let runs = "SELECT key FROM runs WHERE session = ?1
-        UNION SELECT run FROM run_index WHERE session = ?1 AND run NOT IN (SELECT key FROM runs)";
-    for run in database.all(runs, [key], |row| Ok(row.get(0)?))? {
-        database.execute("DELETE FROM events WHERE position BETWEEN ? AND ?", Position::range(run, 0))?;
-        database.execute("DELETE FROM run_events WHERE position BETWEEN ? AND ?", Position::range(run, 0))?;
-        snapshots::clear(database, run)?;
-        database.execute("DELETE FROM legacy_openings WHERE run = ?", [run])?;
-    }
-    rebuild::clear(database, key)?;
-    database.execute("DELETE FROM runs WHERE session = ?", [key])?;
-    database.execute("DELETE FROM artifacts WHERE session = ?", [key])?;
-    database.execute("DELETE FROM sessions WHERE key = ?", [key]).map(drop)
 }

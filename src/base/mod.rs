@@ -2,10 +2,14 @@
 //!
 //! Stored transitions name the digests of these, so any change here brings archived bodies back.
 
-use super::{PROJECTION, diff, encode, explore, failure, shell};
+mod diff;
+mod explore;
+mod shell;
+
 use crate::archive::placeholder;
 use crate::error::Result;
 use crate::json::{Arena, Text, Value};
+use crate::projection::{PROJECTION, encode, failure};
 
 #[derive(Clone, Copy)]
 pub enum Base<'a> {
@@ -25,10 +29,15 @@ impl<'a> Base<'a> {
             Self::Failure => Some(failure(arena)),
         }
     }
+
+    /// The projection as the store takes it, where a base that cannot be computed must not cost the whole Session.
+    pub fn or_failure(base: Result<Self>, arena: &'a Arena) -> Option<Value<'a>> {
+        base.unwrap_or(Self::Failure).projection(arena)
+    }
 }
 
 /// Fails only for a legacy placeholder whose address cannot be spelled.
-pub fn base<'a>(arena: &'a Arena, content: Value<'a>, session_id: Text<'_>) -> Result<Base<'a>> {
+pub fn of<'a>(arena: &'a Arena, content: Value<'a>, session_id: Text<'_>) -> Result<Base<'a>> {
     if content.get("providerExecuted").is_true() && !content.get("providerOutput").is_undefined() {
         return Ok(Base::ProviderOwned);
     }
@@ -66,3 +75,6 @@ fn error_projection<'a>(arena: &'a Arena, result: Value<'a>) -> Option<Value<'a>
         _ => encode::json(arena, result, true),
     }
 }
+
+#[cfg(test)]
+mod tests;
