@@ -1,6 +1,6 @@
 import { openSession } from 'ledgerfold/ai-sdk';
 import { expect, test, vi } from 'vitest';
-import { open, scratchPath } from '../ledger/support.js';
+import { begin, open, say, scratchPath } from '../ledger/support.js';
 import {
   call,
   chunksOf,
@@ -117,6 +117,59 @@ forEachWay(({ ai, scripted, turn, fresh, nextPrompt }) => {
     release();
     expect((await Promise.allSettled(rivals)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
     expect(rolesIn(await nextPrompt(openSession(ledger, 's')))).toEqual(['user', 'assistant', 'user']);
+  });
+
+  test('a turn lists the open runs of its own Session only, and ends its run if that fails', async () => {
+    const { ledger, session } = fresh();
+    const list = vi.spyOn(ledger, 'listOpenInvocations').mockRejectedValueOnce(new Error('damaged'));
+    await expect(nextPrompt(session)).rejects.toThrow('damaged');
+    await nextPrompt(session);
+    await session.recover();
+    expect(await endings(ledger)).toEqual(['failed', 'completed']);
+    expect(list.mock.calls).toEqual([['s'], ['s'], ['s']]);
+  });
+
+  test('a change of model in a turn that was recovered leaves no invocation open', async () => {
+    const { ledger, session } = fresh();
+    const other = scripted([], { modelId: 'other' });
+    const prepareStep = () => session.recover().then(() => ({ model: other }));
+    await expect(turn(session, { model: scripted(), prompt: 'go', prepareStep })).rejects.toMatchObject({
+      code: 'LEDGER_RUN_SEALED',
+    });
+    expect(await endings(ledger)).toEqual(['failed', 'failed']);
+    expect(other.prompts).toEqual([]);
+  });
+
+  test.each([
+    ['before its input', [], false],
+    ['after its input', [say('go')], true],
+    ['after its final reply', [say('go'), say('done', 'model')], false],
+  ])('recover ends a turn that died %s, and says whether to resume', async (_, events, resumes) => {
+    const { ledger, session } = fresh();
+    const model = scripted();
+    for (const turnId of ['first', 'later']) {
+      const run = await begin(ledger, turnId);
+      for (const event of events) await run.append(event);
+      if (await session.recover()) await turn(session, { model, messages: [] });
+      expect(await ledger.listOpenInvocations()).toEqual([]);
+    }
+    expect(model.prompts.map((prompt) => prompt.at(-1).role)).toEqual(resumes ? ['user', 'user'] : []);
+  });
+
+  test('what prepareStep edits in place, at any depth, lasts one step', async () => {
+    const { session } = fresh();
+    const model = scripted([call('c', 'get', { path: ['a'] })]);
+    const messages = [{ role: 'user', content: 'go', providerOptions: { mock: { mark: 1 } } }];
+    await turn(session, { model, tools: { get: tool(() => ({ lines: ['REAL'] })) }, messages });
+    function prepareStep({ messages }) {
+      messages[0].providerOptions.mock.mark = 'CUT';
+      messages[1].content[0].input.path[0] = 'CUT';
+      outputsIn(messages)[0].value.lines[0] = 'CUT';
+      return { messages };
+    }
+    await turn(session, { model, prompt: 'again', prepareStep });
+    expect(JSON.stringify(model.prompts[2]).match(/CUT/g)).toHaveLength(3);
+    expect(JSON.stringify(await nextPrompt(session))).not.toContain('CUT');
   });
 
   test("the host's hooks run, see the whole history, and change one step only", async () => {
@@ -261,7 +314,17 @@ test.each([
   [{ maxResultToken: 1 }, /Unknown option/],
   [{ maxResultTokens: Number.NaN }, /above 0/],
   [{ prune: { mode: 'stale' } }, /array/],
+  [{ prune: [{ mode: 'stale' }, { mode: 'nope' }] }, /prune\[1\].mode/],
+  [{ prune: [null] }, /prune\[0\].mode/],
+  [{ previewChars: -1 }, /previewChars/],
+  [{ previewChars: 0.5 }, /previewChars/],
+  [{ exceptTools: [1] }, /exceptTools/],
   [{ compact: { aboveTokens: 10 } }, /summarize/],
+  [{ compact: { aboveTokens: 10, summarize() {}, keep: 1 } }, /Unknown option "keep"/],
 ])('openSession refuses %j', (options, message) => {
   expect(() => openSession(open(), 's', options)).toThrow(message);
+});
+
+test.each(['user:42', 'x'.repeat(129), '', 42])('openSession refuses the id %j', (id) => {
+  expect(() => openSession(open(), id)).toThrow(/^sessionId must be /);
 });

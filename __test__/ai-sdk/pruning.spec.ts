@@ -1,7 +1,17 @@
 import { openSession } from 'ledgerfold/ai-sdk';
 import { expect, test, vi } from 'vitest';
-import { large } from '../ledger/support.js';
-import { call, endings, expectEachToExtendTheLast, forEachWay, outputsIn, rolesIn, text, tool } from './support.js';
+import { large, recordData } from '../ledger/support.js';
+import {
+  call,
+  endings,
+  expectEachToExtendTheLast,
+  forEachWay,
+  outputsIn,
+  rolesIn,
+  text,
+  thought,
+  tool,
+} from './support.js';
 
 const isArchived = (output) => JSON.stringify(output).includes('maka.archived_tool_result');
 
@@ -69,8 +79,10 @@ forEachWay(({ way, scripted, turn, fresh, nextPrompt }) => {
 
   test('JSON past the limits of a projection is kept as text', async () => {
     const { session } = fresh();
-    const deep = JSON.parse(`${'['.repeat(300)}${']'.repeat(300)}`);
-    expect(await shownOf(session, deep)).toEqual({ type: 'text', value: JSON.stringify(deep) });
+    for (const levels of [300, 1500]) {
+      const deep = `${'['.repeat(levels)}${']'.repeat(levels)}`;
+      expect(await shownOf(session, JSON.parse(deep))).toEqual({ type: 'text', value: deep });
+    }
     const { value } = await shownOf(session, [...Array(30_000).keys(), 'needle']);
     expect((await readOn(session, { ref: value.resourceRef, search: 'needle' }))[0].value.matches).toHaveLength(1);
   });
@@ -141,6 +153,39 @@ forEachWay(({ way, scripted, turn, fresh, nextPrompt }) => {
     expectEachToExtendTheLast([model.prompts.at(-1), prompt]);
     for (let step = 0; step < 20; step++)
       expect(transcripts.join() + JSON.stringify(prompt)).toContain(`step ${step} `);
+  });
+
+  const image = { type: 'image-data', mediaType: 'image/png', data: 'AAAA' };
+  test.each([
+    ['text', [text('x'.repeat(8000))], { type: 'text', value: 'ok' }],
+    ['reasoning', [thought('x'.repeat(8000), 'sig')], { type: 'text', value: 'ok' }],
+    ['images', [], { type: 'content', value: [image] }],
+    ['escapes', [], { type: 'text', value: '\x01'.repeat(1333) }],
+  ])('steps of 2,000 tokens of %s are compacted equally often', async (_, said, output) => {
+    const summarize = vi.fn(() => 'summary');
+    const { session } = fresh({ compact: { aboveTokens: 9000, summarize } });
+    const model = scripted(Array(13).fill([...said, call('c', 'get')]));
+    await turn(session, { model, tools: { get: tool(() => 1, { toModelOutput: () => output }) }, prompt: 'go' });
+    expect(summarize).toHaveBeenCalledTimes(3);
+  });
+
+  test.each([
+    ['archived', (ledger, { runId }, runtimeEventId) => ledger.archive('s', { runId, runtimeEventId })],
+    ['withheld', (ledger, run, runtimeEventId) => recordData(ledger, run, { runtimeEventId, part: 'tool_result' })],
+  ])('a summary is dropped if a result that it covers was %s meanwhile, and the next is kept', async (_, hide) => {
+    const { ledger, session } = fresh();
+    await shownOf(session, large('SECRET', 100));
+    await turn(session, { model: scripted([text('x'.repeat(4000))]), prompt: 'more' });
+    const result = (await ledger.readSessionRuntimeEvents('s')).find(({ role }) => role === 'tool');
+    const summarize = vi.fn(async (transcript) => {
+      if (!transcript.includes('SECRET')) return 'clean summary';
+      await hide(ledger, (await ledger.listOpenInvocations('s'))[0], result.id);
+      return 'it said SECRET';
+    });
+    const compacting = openSession(ledger, 's', { compact: { aboveTokens: 500, summarize } });
+    expect(JSON.stringify(await nextPrompt(compacting))).not.toMatch(/SECRET|clean summary/);
+    expect(summarize).toHaveBeenCalledTimes(1);
+    expect(JSON.stringify(await nextPrompt(compacting))).toContain('clean summary');
   });
 
   test('a summariser that fails fails the turn, and loses nothing', async () => {

@@ -1,6 +1,7 @@
 import { openSession } from 'ledgerfold/ai-sdk';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
+import { large } from '../ledger/support.js';
 import {
   call,
   endings,
@@ -84,6 +85,75 @@ forEachWay(({ way, version, scripted, turn, fresh, nextPrompt }) => {
       expect.stringMatching(/No result/),
       'later',
     ]);
+  });
+
+  test('every hook that takes messages gets those that were sent', async () => {
+    const { session } = fresh();
+    await turn(session, { model: scripted(), prompt: 'EARLIER' });
+    const seen = {};
+    const hook =
+      (name, result?) =>
+      (...args) => {
+        seen[name] = JSON.stringify(args.at(-1).messages);
+        return result;
+      };
+    const names = ['onInputStart', 'onInputDelta', 'onInputAvailable', 'needsApproval', 'execute'];
+    const streamed = [
+      { type: 'tool-input-start', id: 'b', toolName: 'next' },
+      { type: 'tool-input-delta', id: 'b', delta: '{bad' },
+    ];
+    await turn(session, {
+      model: scripted([call('a', 'get'), [...(way === 'streamText' ? streamed : []), call('b', 'next', '{bad')]]),
+      tools: {
+        get: tool(() => large('SECRET')),
+        next: tool(undefined, Object.fromEntries(names.map((name) => [name, hook(name, false)]))),
+      },
+      prompt: 'go',
+      experimental_repairToolCall: hook('repair', call('b', 'next')),
+      experimental_onToolCallStart: hook('start'),
+      experimental_onToolCallFinish: hook('finish'),
+    });
+    const called = names.filter((name) => way === 'streamText' || name !== 'onInputDelta');
+    for (const name of [...called, 'repair', 'start', 'finish']) {
+      expect(seen[name], name).toMatch(/EARLIER.*archived_tool_result/);
+      expect(seen[name], name).not.toContain('SECRET line 1199');
+    }
+  });
+
+  test('tool values do not pass through the built-in parser, which can return a wrong key', async () => {
+    const { ledger, session } = fresh();
+    const [input, output] = ['{"in\\n":"\ud800"}', { 'out\n': 1 }];
+    const parse = JSON.parse;
+    const faulty = vi.spyOn(JSON, 'parse').mockImplementation((json, reviver) => {
+      return parse(json.replace(/^{"(in|out)\\n"/, '{"wrong"'), reviver);
+    });
+    onTestFinished(() => faulty.mockRestore());
+    await turn(session, {
+      model: scripted([call('c', 'get', input)]),
+      tools: { get: tool(() => output) },
+      prompt: 'go',
+    });
+    expect((await storedOf(ledger, 'function_call'))[0].args).toEqual({ 'in\n': '\ud800' });
+    expect((await storedOf(ledger, 'function_response'))[0].result).toEqual(output);
+  });
+
+  test("a provider's call that an earlier turn left unanswered is sent only if the host answers that turn", async () => {
+    const { ledger, session } = fresh();
+    const tools = { ask: tool(undefined) };
+    const reply = [call('p', 'web', {}, { providerExecuted: true, dynamic: true }), call('c', 'ask')];
+    await turn(session, { model: scripted([reply]), tools, prompt: 'go' });
+    await ledger.copySession('s', { sessionId: 'copy' });
+    const callsIn = (prompt) => partsIn(prompt, 'tool-call').map((part) => part.toolCallId);
+
+    const resumed = scripted([call('d', 'get')]);
+    await turn(openSession(ledger, 'copy'), { model: resumed, tools: { get: tool(() => 1) }, messages: [] });
+    expect(resumed.prompts.map(callsIn)).toEqual([['c'], ['c', 'd']]);
+    expectEachToExtendTheLast([...resumed.prompts, await nextPrompt(openSession(ledger, 'copy'))]);
+
+    const answered = scripted();
+    const result = { type: 'tool-result', toolCallId: 'c', toolName: 'ask', output: { type: 'text', value: 'yes' } };
+    await turn(session, { model: answered, tools, messages: answering(result) });
+    expect(callsIn(answered.prompts[0])).toEqual(['p', 'c']);
   });
 
   test('approvals outlive a restart, and run a tool once', async () => {

@@ -3,23 +3,36 @@
 import type { Prompt } from './prompt.js';
 import { type Message, type Part, partsOf, type ToolOutput } from './sdk.js';
 
+/** The 2,000 tokens at which the ledger estimates an image. */
+const IMAGE_CHARS = 8000;
+
 /** Everything but the latest `keptChars` or so, and never the last message. `undefined` if that leaves nothing new. */
 export function olderPart(
   { messages, cuts }: Prompt,
   keptChars: number,
   startsWithSummary: boolean,
 ): { throughEventId: string; transcript: string } | undefined {
-  const texts = messages.map(messageText);
   const cutBefore = new Map(cuts.map((cut) => [cut.next, cut.afterEventId]));
   let chosen: { throughEventId: string; index: number } | undefined;
   let chars = 0;
   for (let index = messages.length - 1; index > (startsWithSummary ? 1 : 0); index--) {
-    chars += texts[index].length;
+    for (const part of partsOf(messages[index])) chars += estimatedChars(part);
     if (chosen && chars > keptChars) break;
     const throughEventId = cutBefore.get(messages[index]);
     if (throughEventId) chosen = { throughEventId, index };
   }
-  return chosen && { throughEventId: chosen.throughEventId, transcript: texts.slice(0, chosen.index).join('\n\n') };
+  if (!chosen) return undefined;
+  const transcript = messages.slice(0, chosen.index).map(messageText).join('\n\n');
+  return { throughEventId: chosen.throughEventId, transcript };
+}
+
+/** Counts all that the ledger's estimate does, or what is kept could itself be above the limit. */
+function estimatedChars(part: Part): number {
+  if (part.type !== 'tool-result') return partText(part).length;
+  const output = part.output as ToolOutput;
+  if (output.type !== 'content') return JSON.stringify(output).length;
+  const itemChars = (item: Part) => (item.type === 'text' ? JSON.stringify(item).length : IMAGE_CHARS);
+  return output.value.reduce((sum, item) => sum + itemChars(item), 0);
 }
 
 function messageText(message: Message): string {

@@ -1,6 +1,8 @@
 /** What the model sees of one Session, kept small and made into prompts. */
 
+import { hasCode } from '../ledger/errors.js';
 import type { Ledger, LedgerView, ModelContextOptions, PruneOptions } from '../ledger/index.js';
+import { RESULT_TOKENS_DEFAULT } from '../projection/constants.js';
 import type { RuntimeEvent } from '../types.js';
 import { olderPart } from './compact.js';
 import type { CompactionOptions, SessionOptions } from './options.js';
@@ -8,7 +10,6 @@ import { Pieces, type Reader } from './parts.js';
 import { Assembly, type Prompt } from './prompt.js';
 import { READ_TOOL } from './read-tool.js';
 
-const RESULT_TOKENS_DEFAULT = 2048;
 const PREVIEW_CHARS_DEFAULT = 2000;
 /** For results that the model has seen already. Only a placeholder with a preview names the read tool. */
 const REMINDER_CHARS = 200;
@@ -17,7 +18,8 @@ type Policy = PruneOptions extends infer Each ? (Each extends unknown ? Omit<Eac
 
 /** The invocation that a prompt is for. */
 export interface Audience extends Reader {
-  context: Required<ModelContextOptions>;
+  context: ModelContextOptions & { runId: string };
+  turnId?: string;
 }
 
 export class History {
@@ -58,18 +60,20 @@ export class History {
   async promptFor(audience: Audience, abortSignal?: AbortSignal): Promise<Prompt> {
     const { runId } = audience.context;
     const pruned = this.prune(this.sweptRunId === runId ? this.policies : [...this.oversized, ...this.policies], runId);
-    const [{ prompt, estimatedTokens, checkpointId }] = await Promise.all([this.read(audience), ...pruned]);
+    const [{ prompt, estimatedTokens }] = await Promise.all([this.read(audience), ...pruned]);
     this.sweptRunId = runId;
     if (!this.compaction || estimatedTokens <= this.compaction.aboveTokens) return prompt;
-    // At 4 characters a token, that many characters are a quarter of the limit.
-    const older = olderPart(prompt, this.compaction.aboveTokens, checkpointId !== undefined);
-    if (!older) return prompt;
-    const summary = await this.compaction.summarize(older.transcript, { abortSignal });
-    await this.ledger.recordCheckpoint(this.sessionId, { runId, throughEventId: older.throughEventId, summary });
+    await this.compact(audience, this.compaction, abortSignal);
     return (await this.read(audience)).prompt;
   }
 
-  async read({ context, routeName, takesFiles }: Audience) {
+  /** Whether the history, as that run left it, ends with something for a model to answer. */
+  async awaitsReply(runId: string): Promise<boolean> {
+    const { prompt } = await this.read({ context: { runId }, routeName: '', takesFiles: false });
+    return prompt.messages.length > 0 && prompt.messages.at(-1)?.role !== 'assistant';
+  }
+
+  async read({ context, turnId, routeName, takesFiles }: Audience) {
     if (this.pieces?.reader.routeName !== routeName || this.pieces.reader.takesFiles !== takesFiles) {
       this.pieces = new Pieces(this.ledger, { routeName, takesFiles });
     }
@@ -81,7 +85,24 @@ export class History {
     const assembly = last?.assembly ?? new Assembly();
     for (const piece of await pieces.of(events.slice(last?.events.length))) assembly.add(piece);
     this.last = { pieces, events, assembly };
-    return { prompt: assembly.prompt(), ...rest };
+    return { prompt: assembly.prompt(turnId), ...rest };
+  }
+
+  private async compact(audience: Audience, compaction: CompactionOptions, abortSignal?: AbortSignal): Promise<void> {
+    // The lists are read first, so that they name nothing that the transcript still shows whole.
+    const { applied, withheld } = await this.view.read();
+    const { prompt, checkpointId } = await this.read(audience);
+    // At 4 characters a token, that many characters are a quarter of the limit.
+    const older = olderPart(prompt, compaction.aboveTokens, checkpointId !== undefined);
+    if (!older) return;
+    const summary = await compaction.summarize(older.transcript, { abortSignal });
+    const checkpoint = { runId: audience.context.runId, throughEventId: older.throughEventId, summary };
+    try {
+      await this.ledger.recordCheckpoint(this.sessionId, { ...checkpoint, ifApplied: [...applied, ...withheld] });
+    } catch (error) {
+      // The summary may quote a result that was archived meanwhile. The next step makes another.
+      if (!hasCode(error, 'LEDGER_CONFLICT')) throw error;
+    }
   }
 
   private prune(policies: Policy[], runId: string): Promise<unknown>[] {

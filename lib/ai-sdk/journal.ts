@@ -11,14 +11,18 @@ import { errorText } from './sdk.js';
 
 /** The Session's turns that have not ended, oldest first. */
 export async function openTurns(ledger: Ledger, sessionId: string) {
-  const open = await ledger.listOpenInvocations();
-  return open.filter((record) => record.sessionId === sessionId && isSessionInlineInvocation(record.opening));
+  const open = await ledger.listOpenInvocations(sessionId);
+  return open.filter((record) => isSessionInlineInvocation(record.opening));
 }
 
 /** Opens first and looks after, so that of two rivals in any processes the later one always sees the earlier. */
 async function openAlone(ledger: Ledger, sessionId: string, turnId: string, route: Route) {
   const run = await ledger.beginInvocation({ sessionId, turnId, opening: openingFor(route) });
-  const [first] = await openTurns(ledger, sessionId);
+  const [first] = await openTurns(ledger, sessionId).catch(async (error) => {
+    // If this fails too, the first error is the one that tells why.
+    await run.end('failed', detailsOf('failed', error)).catch(() => {});
+    throw error;
+  });
   if (!first || first.runId === run.runId)
     return { run, routeName: routeName(route), context: { route: audienceOf(route), runId: run.runId } };
   await run.end('cancelled', { abortSource: 'session_busy' });
@@ -73,10 +77,17 @@ export class Journal {
   reroute(route: Route): Promise<void> {
     const { sessionId, turnId, end } = this.run;
     return this.require(async () => {
-      const [, opened] = await Promise.all([end('completed'), openAlone(this.ledger, sessionId, turnId, route)]);
-      this.opened = opened;
-      // An abort in the meantime ended the old invocation only.
-      if (this.ending) await opened.run.end('cancelled');
+      const [ended, opened] = await Promise.allSettled([
+        end('completed'),
+        openAlone(this.ledger, sessionId, turnId, route),
+      ]);
+      if (opened.status === 'fulfilled') {
+        // Even if the old one could not be ended, so that the turn's failure ends the new one.
+        this.opened = opened.value;
+        // An abort in the meantime ended the old invocation only.
+        if (this.ending) await this.run.end('cancelled');
+      }
+      for (const step of [ended, opened]) if (step.status === 'rejected') throw step.reason;
     });
   }
 

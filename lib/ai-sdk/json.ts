@@ -3,12 +3,22 @@
 /** The SDK's values on their way into the ledger, and stored values on their way to a provider. */
 
 import { isArrayBuffer } from 'node:util/types';
+import { parseJson } from '../bridge/call.js';
 import { isRecord } from '../invocation/records.js';
 import type { Part } from './sdk.js';
 
 /** The value as a provider would receive it. The ledger refuses whatever JSON would change. */
 export function toJson<Value>(value: Value): Value {
-  return typeof value === 'string' ? value : JSON.parse(JSON.stringify(value) ?? 'null');
+  return typeof value === 'string' ? value : (parseJson(JSON.stringify(value) ?? 'null') as Value);
+}
+
+/** A copy of a JSON value that shares only its strings, which `structuredClone` would copy too. */
+export function deepCopy<Value>(value: Value): Value {
+  if (Array.isArray(value)) return value.map(deepCopy) as Value;
+  if (!isRecord(value)) return value;
+  const copy: Record<string, unknown> = { ...value };
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = deepCopy(copy[key]);
+  return copy as Value;
 }
 
 /** A copy with U+FFFD for every lone surrogate, since providers reject a request that holds one. */

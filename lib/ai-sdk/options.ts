@@ -1,7 +1,8 @@
 /** How a Session keeps its prompts small. */
 
 import type { ActivePruneOptions, StalePruneOptions } from '../ledger/index.js';
-import { checkOptions } from '../ledger/options.js';
+import { checkIds, checkOptions } from '../ledger/options.js';
+import { decodeDurableToolResultProjection } from '../projection/index.js';
 
 /** The options of `Ledger.prune`, less the run. */
 export type PrunePolicy = Omit<StalePruneOptions, 'runId'> | Omit<ActivePruneOptions, 'runId'>;
@@ -28,6 +29,21 @@ export interface SessionOptions {
   compact?: CompactionOptions;
 }
 
+/** A turn's calls would refuse the id, but only later. A projection's reference is held to the same rule at once. */
+export function checkSessionId(sessionId: string): void {
+  checkIds({ sessionId });
+  const part = {
+    kind: 'artifact',
+    mediaType: 'image/png',
+    ref: { kind: 'session_file', sessionId, relativePath: 'a' },
+  };
+  try {
+    decodeDurableToolResultProjection({ version: 1, kind: 'content', parts: [part] });
+  } catch (error) {
+    throw new TypeError((error as Error).message.replace(/^\S+/, 'sessionId'));
+  }
+}
+
 export function checkSessionOptions(options: SessionOptions): void {
   checkOptions(options, {
     maxResultTokens: 'number',
@@ -36,11 +52,17 @@ export function checkSessionOptions(options: SessionOptions): void {
     prune: 'object',
     compact: 'object',
   });
-  const { maxResultTokens = 1, exceptTools = [], prune = [], compact } = options;
+  const { maxResultTokens = 1, previewChars = 0, exceptTools = [], prune = [], compact } = options;
   if (!(maxResultTokens > 0)) throw new RangeError('options.maxResultTokens must be above 0');
-  if (!Array.isArray(exceptTools)) throw new TypeError('options.exceptTools must be an array');
+  if (!Number.isInteger(previewChars) || previewChars < 0)
+    throw new RangeError('options.previewChars must be a whole number, 0 or more');
+  if (!Array.isArray(exceptTools) || exceptTools.some((name) => typeof name !== 'string'))
+    throw new TypeError('options.exceptTools must be an array of names');
   if (!Array.isArray(prune)) throw new TypeError('options.prune must be an array');
+  const odd = prune.findIndex((policy) => policy?.mode !== 'stale' && policy?.mode !== 'active');
+  if (odd >= 0) throw new TypeError(`options.prune[${odd}].mode must be "stale" or "active"`);
   if (compact === undefined) return;
+  checkOptions(compact, { aboveTokens: 'number', summarize: 'function' });
   if (!(compact.aboveTokens > 0)) throw new RangeError('options.compact.aboveTokens must be above 0');
   if (typeof compact.summarize !== 'function') throw new TypeError('options.compact.summarize must be a function');
 }

@@ -18,6 +18,7 @@ import { defaultOutput, type Message, type Part, type ToolOutput } from './sdk.j
 /** All that assembling a prompt reads of an event. */
 export interface Piece {
   eventId: string;
+  turnId: string;
   role: Message['role'];
   stepId: string | undefined;
   part: Part;
@@ -83,7 +84,7 @@ export class Pieces {
         const shown =
           content.modelProjection ??
           (compatibilityToolResultProjection(content, sessionId) as DurableToolResultProjection);
-        const parts = partsOf(shown);
+        const parts = projectionParts(shown);
         if (!parts) return { ...part, output: durableProjectionToToolResultOutput(shown) };
         return this.itemsOf(parts, content, sessionId).then((output) => ({ ...part, output }));
       }
@@ -125,7 +126,7 @@ export class Pieces {
 }
 
 /** A projection's parts, if it has any. A placeholder has when it took the text of a result and left its images. */
-function partsOf(shown: DurableToolResultProjection): DurableToolResultProjectionPart[] | undefined {
+function projectionParts(shown: DurableToolResultProjection): DurableToolResultProjectionPart[] | undefined {
   if (shown.kind === 'content') return shown.parts;
   if (shown.kind !== 'json' || !isRecord(shown.value) || !Array.isArray(shown.value.images)) return undefined;
   const { images, ...placeholder } = shown.value;
@@ -138,7 +139,7 @@ function partsOf(shown: DurableToolResultProjection): DurableToolResultProjectio
   return isArchivedToolResultPlaceholder(placeholder) && projection?.kind === 'content' ? projection.parts : undefined;
 }
 
-function pieceOf({ id, role, refs, content }: RuntimeEvent, part: Part): Piece {
+function pieceOf({ id, turnId, role, refs, content }: RuntimeEvent, part: Part): Piece {
   const { messageOptions } = content as Content;
-  return { eventId: id, role: ROLES[role], stepId: refs?.stepId, part: wellFormed(part), messageOptions };
+  return { eventId: id, turnId, role: ROLES[role], stepId: refs?.stepId, part: wellFormed(part), messageOptions };
 }

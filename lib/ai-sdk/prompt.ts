@@ -20,6 +20,8 @@ export interface OpenCall {
   /** The message that takes its result, and where. Unused if the provider runs the tool. */
   results: Parts | undefined;
   place: number;
+  /** The turn that made the call, or the latest whose input answered another. A provider answers in no other. */
+  turnId: string;
   /** How many cuts lay before it. */
   cuts: number;
 }
@@ -52,38 +54,44 @@ export class Assembly {
 
   add(piece: Piece): void {
     const { part } = piece;
+    if (piece.role === 'tool') for (const call of this.deferred) call.turnId = piece.turnId;
     if (part.type === 'tool-approval-request') this.requestApproval(part);
     else if (part.type === 'tool-approval-response') this.answerApproval(part);
     else if (part.type === 'tool-result') this.addResult(piece);
-    else if (part.type === 'tool-call') this.addCall(part, this.say(piece));
+    else if (part.type === 'tool-call') this.addCall(piece, this.say(piece));
     else if (piece.role === 'system') this.instruct(piece);
     else if (piece.role !== 'tool') this.say(piece);
     this.previous = piece;
   }
 
-  prompt(): Prompt {
+  /** The prompt for a step of that turn. */
+  prompt(turnId: string | undefined): Prompt {
     const waiting = this.speaker === 'assistant' ? [...this.open, ...this.deferred] : [];
     for (const call of this.open) answerForNow(call);
-    return { messages: this.messages.slice(), cuts: this.cuts, waiting };
+    // They are left out and not yet withdrawn, since the turn's input may still come.
+    const abandoned = this.deferred.filter((call) => isAbandoned(call, turnId));
+    return { messages: abandoned.reduce(without, this.messages.slice()), cuts: this.cuts, waiting };
   }
 
-  private say({ role, stepId, part, messageOptions }: Piece): Parts {
-    if (this.current?.role !== role || this.previous?.stepId !== stepId) this.current = this.beginMessage(role);
+  private say({ role, turnId, stepId, part, messageOptions }: Piece): Parts {
+    if (this.current?.role !== role || this.previous?.stepId !== stepId) this.current = this.beginMessage(role, turnId);
     this.current.content.push(part);
     if (messageOptions) this.current.providerOptions = messageOptions;
     return this.current;
   }
 
   /** A system message holds a string, not parts. */
-  private instruct({ part, messageOptions }: Piece): void {
-    Object.assign(this.beginMessage('system'), { content: part.text, providerOptions: messageOptions });
+  private instruct({ turnId, part, messageOptions }: Piece): void {
+    Object.assign(this.beginMessage('system', turnId), { content: part.text, providerOptions: messageOptions });
     this.current = undefined;
   }
 
-  private beginMessage(role: Message['role']): Parts {
+  private beginMessage(role: Message['role'], turnId: string): Parts {
     if (role === 'assistant') for (const call of this.open.splice(0)) answerForNow(call);
-    else if (this.deferred.length > 0)
-      for (const call of this.deferred.splice(0)) if (!call.response) this.withdraw(call);
+    for (const call of this.deferred.splice(0)) {
+      if (role === 'assistant' && !isAbandoned(call, turnId)) this.deferred.push(call);
+      else if (!call.response) this.withdraw(call);
+    }
     const message: Parts = { role, content: [] };
     if (this.previous && this.deferred.length === 0)
       this.cuts.push({ afterEventId: this.previous.eventId, next: message });
@@ -103,10 +111,10 @@ export class Assembly {
   }
 
   /** Keeps a place for the result, so that results stand in the order of their calls however they arrive. */
-  private addCall(part: Part, message: Parts): void {
+  private addCall({ part, turnId }: Piece, message: Parts): void {
     const results = part.providerExecuted ? undefined : this.resultsMessage();
     const place = results ? results.content.push(part) - 1 : -1;
-    (results ? this.open : this.deferred).push({ part, message, results, place, cuts: this.cuts.length });
+    (results ? this.open : this.deferred).push({ part, message, results, place, turnId, cuts: this.cuts.length });
   }
 
   private addResult(piece: Piece): void {
@@ -121,6 +129,7 @@ export class Assembly {
     }
     const providers = this.deferred.find((call) => call.part.toolCallId === part.toolCallId);
     if (!providers) return;
+    providers.turnId = piece.turnId;
     // A provider takes back only results that it made, so one from recovery retires the call.
     if (role === 'assistant') this.say(piece);
     else if (!providers.response) this.withdraw(providers);
@@ -145,6 +154,18 @@ export class Assembly {
     call.response = response;
     if (call.part.providerExecuted) this.resultsMessage().content.push({ ...response, providerExecuted: true });
   }
+}
+
+/** Whether a provider's call was left behind by another turn, with no approval that would have it run. */
+function isAbandoned(call: OpenCall, turnId: string | undefined): boolean {
+  return call.turnId !== turnId && !call.response;
+}
+
+function without(messages: Message[], { part }: OpenCall): Message[] {
+  return messages.flatMap((message) => {
+    if (typeof message.content === 'string' || !message.content.includes(part)) return message;
+    return message.content.length > 1 ? { ...message, content: message.content.filter((other) => other !== part) } : [];
+  });
 }
 
 /** Fills the place of a result that has not come. */

@@ -1,5 +1,6 @@
 /** Listens to a model. The SDK reports a reply only after its tools have run, which is too late to commit it. */
 
+import { parseJson } from '../bridge/call.js';
 import type { Model, Part } from './sdk.js';
 
 const KEPT = new Set(['text', 'reasoning', 'file', 'reasoning-file', 'custom', 'tool-call', 'tool-result']);
@@ -59,8 +60,10 @@ export function replyParts(content: readonly Part[]): Part[] {
 /** Text that is no JSON is sent back as an empty object, as the SDK does. Its error result quotes it. */
 function parseInput(text: string): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
+    // The parser keeps a lone surrogate only if it is escaped.
+    return parseJson(text.replace(/\p{Surrogate}/gu, (lone) => JSON.stringify(lone).slice(1, -1)));
+  } catch (error) {
+    if (error instanceof RangeError) throw error;
     return {};
   }
 }

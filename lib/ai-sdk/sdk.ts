@@ -35,8 +35,17 @@ export interface ToolCall {
   input: unknown;
 }
 
+/** What the SDK hands to a hook. In `ai` 6 its `messages` ignore what `prepareStep` returned. */
+export interface HookInput {
+  messages: Message[];
+}
+
 export interface Tool {
-  execute?(input: unknown, options: { toolCallId: string; messages: Message[] }): unknown;
+  execute?(input: unknown, options: HookInput & { toolCallId: string }): unknown;
+  needsApproval?: boolean | ((input: unknown, options: HookInput) => unknown);
+  onInputStart?(options: HookInput): unknown;
+  onInputDelta?(options: HookInput): unknown;
+  onInputAvailable?(options: HookInput): unknown;
   toModelOutput?(result: { toolCallId: string; input: unknown; output: unknown }): ToolOutput | PromiseLike<ToolOutput>;
   [field: string]: unknown;
 }
@@ -70,7 +79,7 @@ export type Transform = () => ReadableWritablePair<Part, Part>;
 type ReadableWritablePair<Out, In> = { readable: ReadableStream<Out>; writable: WritableStream<In> };
 
 type PrepareStep = (step: StepInput) => StepSettings | undefined | PromiseLike<StepSettings | undefined>;
-type Repair = (failed: { toolCall: Part }) => PromiseLike<Part | null>;
+type Repair = (failed: HookInput & { toolCall: Part }) => PromiseLike<Part | null>;
 
 /** The options of `generateText` and `streamText`. Of two names for one option, the SDK prefers the first. */
 export interface CallOptions {
@@ -86,8 +95,9 @@ export interface CallOptions {
   experimental_prepareStep?: PrepareStep;
   repairToolCall?: Repair;
   experimental_repairToolCall?: Repair;
-  onToolExecutionStart?(event: { toolCall: ToolCall }): unknown;
-  experimental_onToolCallStart?(event: { toolCall: ToolCall }): unknown;
+  onToolExecutionStart?(event: HookInput & { toolCall: ToolCall }): unknown;
+  experimental_onToolCallStart?(event: HookInput & { toolCall: ToolCall }): unknown;
+  experimental_onToolCallFinish?(event: HookInput): unknown;
   onStepEnd?(step: StepResult): unknown;
   onStepFinish?(step: StepResult): unknown;
   onError?(event: { error: unknown }): unknown;

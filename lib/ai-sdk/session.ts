@@ -3,7 +3,7 @@
 import { Ledger } from '../ledger/index.js';
 import { History } from './history.js';
 import { openTurns } from './journal.js';
-import { checkSessionOptions, type SessionOptions } from './options.js';
+import { checkSessionId, checkSessionOptions, type SessionOptions } from './options.js';
 import type { CallOptions } from './sdk.js';
 import { runTurn } from './turn.js';
 
@@ -19,8 +19,10 @@ export interface DurableSession {
     call: (...args: Args) => Result,
   ): (...args: Args) => Promise<Awaited<Result>>;
   /**
-   * Ends the turn that a crash left open, telling the model that the outcome of its running tools is unknown, and
-   * resolves with whether there was one. A turn that is in fact alive fails at its next write.
+   * Ends the turn that a crash left open, telling the model that the outcome of its running tools is unknown. A turn that
+   * is in fact alive fails at its next write.
+   *
+   * Resolves with whether to resume with `messages: []`: there was such a turn, and the model has something to answer.
    */
   recover(): Promise<boolean>;
 }
@@ -28,6 +30,7 @@ export interface DurableSession {
 /** Durable history and pruning for the AI SDK. A Session that the ledger does not have starts empty. */
 export function openSession(ledger: Ledger, sessionId: string, options: SessionOptions = {}): DurableSession {
   if (!(ledger instanceof Ledger)) throw new TypeError('ledger must be a Ledger');
+  checkSessionId(sessionId);
   checkSessionOptions(options);
   const history = new History(ledger, sessionId, options);
   return {
@@ -40,7 +43,8 @@ export function openSession(ledger: Ledger, sessionId: string, options: SessionO
       const ended = await Promise.all(
         open.map(({ invocationId }) => ledger.recoverInvocation(sessionId, invocationId)),
       );
-      return ended.some(({ recovered }) => recovered);
+      const last = open.findLast((_, index) => ended[index].recovered);
+      return last !== undefined && history.awaitsReply(last.runId);
     },
   };
 }

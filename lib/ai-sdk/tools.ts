@@ -2,15 +2,30 @@
 
 import type { Answer, Recorder } from './recorder.js';
 import { outputToJson } from './results.js';
-import { defaultOutput, errorText, type Message, type Tool, type ToolOutput } from './sdk.js';
+import { defaultOutput, errorText, type HookInput, type Tool, type ToolOutput } from './sdk.js';
 
 const isStreamed = (value: unknown): value is AsyncIterable<unknown> =>
   typeof (value as AsyncIterable<unknown> | undefined)?.[Symbol.asyncIterator] === 'function';
 
-/** `sent` gives the messages of the current step, if there is one yet. */
-export function recorded(toolName: string, tool: Tool, recorder: Recorder, sent: () => Message[] | undefined): Tool {
+/** Puts the messages that the model was sent in place of the SDK's own list, which holds archived bodies whole. */
+export type AsSent = <Input extends HookInput>(input: Input) => Input;
+
+/** The tool's hooks that take messages, `execute` apart. */
+function hooksOf(tool: Tool, asSent: AsSent): Tool {
+  const { needsApproval } = tool;
+  const hooks: Tool = {};
+  if (typeof needsApproval === 'function')
+    hooks.needsApproval = (input, options) => needsApproval.call(tool, input, asSent(options));
+  for (const name of ['onInputStart', 'onInputDelta', 'onInputAvailable'] as const) {
+    if (tool[name]) hooks[name] = (options) => tool[name]?.(asSent(options));
+  }
+  return hooks;
+}
+
+export function recorded(toolName: string, tool: Tool, recorder: Recorder, asSent: AsSent): Tool {
   const { execute, toModelOutput } = tool;
-  if (!execute) return tool;
+  const hooked = { ...tool, ...hooksOf(tool, asSent) };
+  if (!execute) return hooked;
   /** The SDK asks again for what has been recorded, and the host's function may be costly or not repeatable. */
   const shown = new Map<string, ToolOutput>();
 
@@ -45,7 +60,7 @@ export function recorded(toolName: string, tool: Tool, recorder: Recorder, sent:
 
     function run(answer: Answer): unknown {
       try {
-        const running = execute?.call(tool, input, { ...options, messages: sent() ?? options.messages });
+        const running = execute?.call(tool, input, asSent(options));
         return isStreamed(running) ? relay(answer, running) : finish(answer, () => running);
       } catch (error) {
         return finish(answer, () => Promise.reject(error));
@@ -58,9 +73,9 @@ export function recorded(toolName: string, tool: Tool, recorder: Recorder, sent:
     return recorder.commit().then(async () => lastOf(run(recorder.start(call) ?? (await recorder.startNested(call)))));
   };
 
-  if (!toModelOutput) return { ...tool, execute: wrapper };
+  if (!toModelOutput) return { ...hooked, execute: wrapper };
   return {
-    ...tool,
+    ...hooked,
     execute: wrapper,
     toModelOutput: (result) => shown.get(result.toolCallId) ?? toModelOutput.call(tool, result),
   };

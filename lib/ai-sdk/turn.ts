@@ -3,13 +3,14 @@
 import type { Audience, History } from './history.js';
 import { type Input, newMessages, readInput } from './input.js';
 import { Journal } from './journal.js';
+import { deepCopy } from './json.js';
 import { READ_TOOL, readTool } from './read-tool.js';
 import { Recorder } from './recorder.js';
 import { overhear } from './reply.js';
 import { routeName, routeOf } from './route.js';
-import type { CallOptions, Message, Model, Part, StepInput, StepSettings } from './sdk.js';
+import type { CallOptions, Message, Model, StepInput, StepSettings } from './sdk.js';
 import { drain, endWithStream, type StreamResult } from './stream.js';
-import { recorded } from './tools.js';
+import { type AsSent, recorded } from './tools.js';
 
 export async function runTurn(history: History, call: (options: CallOptions) => unknown, options: CallOptions) {
   checkCall(options);
@@ -46,7 +47,7 @@ function isStream(result: unknown): result is StreamResult {
 
 function audience({ opened }: Journal, model: Model | string): Audience {
   const takesFiles = typeof model === 'string' || !['v2', 'v3'].includes(model.specificationVersion);
-  return { context: opened.context, routeName: opened.routeName, takesFiles };
+  return { context: opened.context, turnId: opened.run.turnId, routeName: opened.routeName, takesFiles };
 }
 
 class Turn {
@@ -68,17 +69,18 @@ class Turn {
   sdkOptions(): CallOptions {
     const { options, recorder, history } = this;
     const tools = Object.entries({ ...options.tools, [READ_TOOL]: readTool(history.ledger, history.sessionId) });
+    const asSent: AsSent = (input) => (this.sent ? { ...input, messages: this.sent } : input);
     const repair = options.repairToolCall ?? options.experimental_repairToolCall;
     const repairToolCall: typeof repair =
       repair &&
       (async (failed) => {
-        const repaired = await repair(failed);
+        const repaired = await repair(asSent(failed));
         if (repaired) recorder.repair(failed.toolCall, repaired);
         return repaired;
       });
     const onToolExecutionStart: CallOptions['onToolExecutionStart'] = async (event) => {
       await recorder.commit();
-      await (options.onToolExecutionStart ?? options.experimental_onToolCallStart)?.(event);
+      await (options.onToolExecutionStart ?? options.experimental_onToolCallStart)?.(asSent(event));
     };
     const onStepEnd: CallOptions['onStepEnd'] = async (step) => {
       this.lastFinishReason = step.finishReason;
@@ -94,12 +96,13 @@ class Turn {
       allowSystemInMessages: this.input.messages.some(({ role }) => role === 'system')
         ? options.allowSystemInMessages
         : true,
-      tools: Object.fromEntries(tools.map(([name, tool]) => [name, recorded(name, tool, recorder, () => this.sent)])),
+      tools: Object.fromEntries(tools.map(([name, tool]) => [name, recorded(name, tool, recorder, asSent)])),
       prepareStep: (step) => this.prepareStep(step),
       repairToolCall,
       experimental_repairToolCall: repairToolCall,
       onToolExecutionStart,
       experimental_onToolCallStart: onToolExecutionStart,
+      experimental_onToolCallFinish: (event) => options.experimental_onToolCallFinish?.(asSent(event)),
       onStepEnd,
       onStepFinish: onStepEnd,
       experimental_transform: [options.experimental_transform ?? [], () => endWithStream(this.journal, options)].flat(),
@@ -116,9 +119,8 @@ class Turn {
     if (step.stepNumber === 0) await this.recorder.settle(step.messages);
     let messages = await this.messagesFor(step.model);
     const prepare = options.prepareStep ?? options.experimental_prepareStep;
-    // Parts are shared between steps, and hosts like to set cache marks on them in place.
-    if (prepare)
-      messages = messages.map((message) => withParts(message, (parts) => parts.map((part) => ({ ...part }))));
+    // Parts are shared between steps, and hosts like to edit them in place.
+    if (prepare) messages = deepCopy(messages);
     const settings = (await prepare?.({ ...step, messages })) ?? {};
 
     const isOwnModel = [undefined, step.model, options.model].includes(settings.model);
@@ -155,10 +157,7 @@ class Turn {
   }
 }
 
-function withParts(message: Message, change: (parts: Part[]) => Part[]): Message {
-  return typeof message.content === 'string' ? message : { ...message, content: change(message.content) };
-}
-
 function withoutReasoning(message: Message): Message {
-  return withParts(message, (parts) => parts.filter((part) => !part.type.startsWith('reasoning')));
+  if (typeof message.content === 'string') return message;
+  return { ...message, content: message.content.filter((part) => !part.type.startsWith('reasoning')) };
 }
