@@ -117,21 +117,60 @@ test('an input that is no export creates no ledger', async () => {
   expect(existsSync(at('b.db'))).toBe(false);
 });
 
-test.skipIf(process.platform === 'win32')('Ctrl-C midway leaves archived results archived', async () => {
-  const { ok, run, at } = await withLedger(async (ledger) => {
-    const first = await begin(ledger, 't1');
-    const result = await useTool(first, 'c', large('SECRET'));
-    await first.append(say('x'.repeat(5e6)));
-    await ledger.archive('s', { runId: (await begin(ledger, 't2')).runId, runtimeEventId: result.id });
-  });
+/** A short Session, then one whose run events and events each fill more than a batch. */
+async function long(ledger) {
+  await begin(ledger, 't', { sessionId: 'a' });
+  const first = await begin(ledger, 't1', { invocationId: 'first' });
+  const result = await useTool(first, 'c', large('SECRET'));
+  await ledger.archive('s', { runId: first.runId, runtimeEventId: result.id });
+  for (const text of ['dropped', 'x'.repeat(5e6), 'y'.repeat(5e6)]) await first.append(say(text));
+  const second = await begin(ledger, 't2', { invocationId: 'second' });
+  await ledger.appendEvent(
+    's',
+    second.runId,
+    runEventOf({ ...runOf('second'), turnId: 't2' }, 'long', { text: 'z'.repeat(5e6) }),
+  );
+}
+
+test('nothing of a long Session is stored until it is checked, so the good file still loads exactly', async () => {
+  const { ok, at } = await withLedger(long);
+  const lines = ok('export', 'a.db').split(/(?<=\n)/);
+  const ledger = open();
+  const loadLines = (input, options?) =>
+    load(
+      input.map((line) => Buffer.from(line)),
+      { name: 'x', open: () => ledger, onBytes() {}, ...options },
+    );
+  for (const [input, fault] of [
+    [lines.map((line) => line.replace('"originalBytes":', '"originalBytes":1')), 'a transition'],
+    [lines.filter((line) => !line.includes('"dropped"')), 'should have'],
+    [lines.slice(0, -2), 'stops before'],
+  ]) {
+    await expect(loadLines(input)).rejects.toThrow(fault);
+    expect(await ledger.listSessions()).toMatchObject([{ sessionId: 'a' }]);
+  }
+
+  // Stopped while it stores what it has checked: the run events go first.
+  const [stopping, opened] = [new AbortController(), vi.fn(() => ledger)];
+  const stopAtSecond = () => {
+    if (opened.mock.calls.length === 1) stopping.abort(new Error('stopped'));
+    return opened();
+  };
+  await expect(loadLines(lines, { open: stopAtSecond, signal: stopping.signal })).rejects.toThrow('stopped');
+  expect(await ledger.listSessions()).toMatchObject([{}, { events: 0, runEvents: 1 }]);
+  await loadLines(lines);
+  expect((await everything(ledger)) === (await everything(open(at('a.db'))))).toBe(true);
+});
+
+test.skipIf(process.platform === 'win32')('Ctrl-C midway keeps the Sessions that were whole', async () => {
+  const { ok, run, at } = await withLedger(long);
   const [text, ledger] = [ok('export', 'a.db'), open(at('b.db'))];
   const child = spawn(process.execPath, [MAIN, 'load', at('b.db'), '-']);
-  // Up to the opening of the run that archives.
-  child.stdin.write(text.slice(0, text.lastIndexOf('{"type":"event"')));
-  await vi.waitFor(async () => expect(await ledger.listSessions()).toMatchObject([{ events: 4 }]), 60_000);
+  await new Promise((resolve) => child.stdin.write(text.slice(0, text.lastIndexOf('{"type":"event"')), resolve));
+  await vi.waitFor(async () => expect(await ledger.listSessions()).toHaveLength(1), 60_000);
   child.kill('SIGINT');
   expect((await once(child, 'exit'))[0]).toBe(130);
-  expect((await shownText(ledger)).includes('SECRET')).toBe(false);
+  expect(await ledger.listSessions()).toMatchObject([{ sessionId: 'a' }]);
   expect(run(['load', 'b.db', '-'], text).status).toBe(0);
   expect(ok('export', 'b.db') === text).toBe(true);
 });

@@ -70,6 +70,7 @@ async function loadFile(job: Job): Promise<Outcome> {
     name: isStdin ? 'standard input' : FILE,
     open: () => job.open('create'),
     onBytes: (done) => onProgress({ done, total: found?.size ?? 0 }),
+    signal,
   });
   const records = `${counted(value.added, 'event')} added, ${grouped(value.skipped)} already there`;
   return { value, lines: () => [`Loaded ${counted(value.sessions, 'Session')}: ${records}.`] };

@@ -1,9 +1,13 @@
-/** Loads an export. No event is stored before all its Session's transitions are, wherever the input stops. */
+/**
+ * Loads an export. Nothing of a Session is stored until all its lines are checked, since a later load could not take it
+ * back. Its transitions then go before its events, so that no archived body shows wherever the load stops.
+ */
 
 import type { Ingested, Ledger } from '../../ledger/index.js';
 import { type Batch, type Entry, LineError, store } from './batches.js';
 import { eventDigest, FORMAT_VERSION, type Line, TransitionsDigest } from './format.js';
 import { readLine, splitLines } from './lines.js';
+import { Spool } from './spool.js';
 
 const BATCH_BYTES = 4 * 1024 * 1024;
 
@@ -17,6 +21,7 @@ export interface LoadOptions {
   /** Called only once there is something to store. */
   open(): Ledger;
   onBytes(bytes: number): void;
+  signal?: AbortSignal;
 }
 
 const RECORDS: Line['type'][] = ['payload', 'artifact', 'event', 'legacyOpening', 'sessionEnd'];
@@ -71,16 +76,15 @@ class Reader {
     return this.ready.splice(0);
   }
 
-  /** Those, and what has been read of the current Session. */
-  takeAll(): Batch[] {
+  /** What has been read of the current Session. */
+  takeUnchecked(): Batch | undefined {
     const { sessionId, entries } = this.batch;
     // The ledger tells a repeated run event from one that it already has by counting within a batch.
     const runOf = (entry?: Entry) => entry?.list === 'runEvents' && Reflect.get(entry.record, 'runId');
     const openRun = this.expected.includes('runEvent') && runOf(entries.at(-1));
-    if (openRun && runOf(entries[0]) === openRun) return this.takeEnded();
+    if (openRun && runOf(entries[0]) === openRun) return undefined;
     const whole = openRun ? entries.findLastIndex((entry) => runOf(entry) !== openRun) + 1 : entries.length;
-    if (whole > 0) this.ready.push({ sessionId, entries: entries.splice(0, whole) });
-    return this.takeEnded();
+    return whole > 0 ? { sessionId, entries: entries.splice(0, whole) } : undefined;
   }
 
   private add(list: Entry['list'], record: object): void {
@@ -148,15 +152,25 @@ class Reader {
   }
 }
 
-export async function load(chunks: AsyncIterable<Buffer>, { name, open, onBytes }: LoadOptions): Promise<Loaded> {
-  const [reader, counts] = [new Reader(), { added: 0, skipped: 0 }];
+export async function load(chunks: AsyncIterable<Buffer>, options: LoadOptions): Promise<Loaded> {
+  const { name, open, onBytes, signal } = options;
+  const [reader, spool, counts] = [new Reader(), new Spool(), { added: 0, skipped: 0 }];
   let [bytes, storedBytes, storing] = [0, 0, Promise.resolve()];
   // The next batch is read while this one is written, but is never queued before this one has succeeded.
   const queue = async (batches: Batch[]) => {
     await storing;
-    if (batches.length === 0) return;
     storing = store(open(), batches, counts);
     storing.catch(() => {});
+  };
+  const queueEnded = async () => {
+    const ended = reader.takeEnded();
+    if (ended.length === 0) return;
+    // What the spool holds is the start of the first of them.
+    for await (const batch of spool.drain()) {
+      signal?.throwIfAborted();
+      await queue([batch]);
+    }
+    await queue(ended);
   };
 
   try {
@@ -168,12 +182,13 @@ export async function load(chunks: AsyncIterable<Buffer>, { name, open, onBytes 
         }
         if (bytes - storedBytes < BATCH_BYTES) continue;
         storedBytes = bytes;
-        await queue(reader.takeAll());
+        await queueEnded();
+        const unchecked = reader.takeUnchecked();
+        if (unchecked) await spool.add(unchecked);
         onBytes(bytes);
       }
     } finally {
-      await queue(reader.takeEnded());
-      await storing;
+      await queueEnded().finally(() => Promise.all([storing, spool.discard()]));
     }
     if (!reader.hasEnded) throw new LineError(reader.lineNumber + 1, 'the input stops before the end of an export');
   } catch (error) {
