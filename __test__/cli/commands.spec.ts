@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { linkSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { Ledger } from 'ledgerfold';
 import { expect, test } from 'vitest';
-import { begin, large, say, scratchFolder } from '../ledger/support.js';
+import { begin, large, recordData, say, scratchFolder, toolResult } from '../ledger/support.js';
 import { eventOf, newState, openedOf, runOf } from '../maka/support.js';
 import { CONTROLS, commandIn, HOSTILE, hostile, MAIN, sample, withLedger } from './support.js';
 
@@ -15,6 +15,20 @@ test('show and report leave archived and withheld bodies out, and --raw shows th
   expect(shown + ok('show', 'a.db', 's', '--json') + ok('report', 'a.db', 's')).not.toContain('SECRET');
   expect(ok('show', 'a.db', 's', '--raw')).toContain('    SECRET line 1199');
   expect(json('sessions', 'a.db')).toEqual([{ sessionId: 's', runs: 2, events: 10, runEvents: 3, artifacts: 0 }]);
+});
+
+test("show leaves out a withheld result of the provider's, and the report lists it once", async () => {
+  const { ok } = await withLedger(async (ledger) => {
+    const run = await begin(ledger, 't');
+    const ran = (providerOutput) => ({ providerExecuted: true, providerOutput, modelProjection: undefined });
+    await run.append(toolResult('a', '', 'web', ran('kept')));
+    const { id } = await run.append(toolResult('b', '', 'web', ran('SECRET')));
+    await recordData(ledger, run, { runtimeEventId: id, part: 'newer_part' });
+  });
+  expect(ok('show', 'a.db', 's')).toMatch(/kept.*could not be projected/s);
+  expect(ok('show', 'a.db', 's')).not.toContain('SECRET');
+  expect(ok('show', 'a.db', 's', '--raw')).toContain('SECRET');
+  expect(ok('report', 'a.db', 's')).not.toContain('newer_part');
 });
 
 test('explain gives the chain and the refusals, and read gives the body', async () => {

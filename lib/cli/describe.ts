@@ -5,6 +5,7 @@ import type { RejectionReason } from '../ledger/index.js';
 import {
   type ArchivedToolResultPlaceholder,
   baseToolResultProjection,
+  DURABLE_TOOL_RESULT_PROJECTION_FAILURE,
   type DurableToolResultProjection,
   isArchivedToolResultPlaceholder,
   serializedToolResultProjection,
@@ -56,8 +57,10 @@ function contentOf(event: RuntimeEvent, isRaw: boolean): [title: string, body: s
   if (kind === 'function_call') return [`call ${fieldText(content.name)}`, fieldText(content.args)];
   if (kind !== 'function_response') return [kind, fieldText(fields)];
   const title = `result ${fieldText(content.name)}`;
+  // Withholding a result leaves the provider's own output in place, and no model is sent that.
+  const isFailure = (content.modelProjection as DurableToolResultProjection | null)?.kind === 'failure';
+  const projection = isFailure ? DURABLE_TOOL_RESULT_PROJECTION_FAILURE : baseToolResultProjection(event);
   // A projection that cannot be decoded reads as a failure, and would hide what is stored.
-  const projection = baseToolResultProjection(event);
   if (!projection || (isRaw && projection.kind === 'failure')) return [title, fieldText(fields)];
   return [placeholderIn(projection) ? `${title} (archived)` : title, projectionText(projection)];
 }

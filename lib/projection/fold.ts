@@ -3,6 +3,7 @@
 import { DURABLE_TOOL_RESULT_PROJECTION_FAILURE, TARGET_PART } from './constants.js';
 import { Memo, type Question } from './memo.js';
 import { baseSource, legacyValue, toolResultOf } from './projection.js';
+import { eventIdOf } from './target-key.js';
 import type {
   DurableToolResultProjection,
   FoldableEvent,
@@ -23,7 +24,6 @@ export interface EffectiveModelProjections<Event> {
 
 const SKETCHES = 1 << 12;
 const PLAIN_VALUES_MAX = 64;
-const KEY_SUFFIX = `::${TARGET_PART}`;
 
 /** Indexes of the transitions that apply to one result, root first; `null` if it has no base projection. */
 type Chain = readonly number[] | null;
@@ -37,11 +37,6 @@ interface Target {
   group: ModelProjectionTransition[];
   /** The distinct objects of the group, if there is a chain to walk among them. */
   links?: ModelProjectionTransition[];
-}
-
-/** The event whose tool result a target key names. */
-function eventIdOf(key: string): string | undefined {
-  return key.endsWith(KEY_SUFFIX) ? key.slice(0, -KEY_SUFFIX.length) : undefined;
 }
 
 function groupByEvent(transitions: Iterable<ModelProjectionTransition>) {

@@ -4,6 +4,7 @@ import type { InvocationRecord } from '../../invocation/index.js';
 import { hasCode } from '../../ledger/errors.js';
 import type { Explanation, Ledger } from '../../ledger/index.js';
 import type { ModelProjectionTransition } from '../../projection/index.js';
+import { eventIdOf } from '../../projection/target-key.js';
 import { placeholderIn } from '../describe.js';
 import { channelOf, invocationsOf } from '../job.js';
 
@@ -52,7 +53,7 @@ export async function gather(ledger: Ledger, sessionId: string): Promise<Facts> 
   if (unscopedUnreadable > 0) return facts;
 
   const toolNames = new Map<string, string | undefined>();
-  for (const key of loaded.unreadableTargets) toolNames.set(key.replace(/::tool_result$/, ''), undefined);
+  for (const id of Array.from(loaded.unreadableTargets, eventIdOf)) if (id !== undefined) toolNames.set(id, undefined);
   for (const { target } of loaded.transitions) toolNames.set(target.runtimeEventId, target.toolName);
   const weights = await channelOf(ledger).call<Weight[]>('weighHistory', sessionId);
   const targets = new Map<string, Weight | undefined>();
