@@ -216,6 +216,12 @@ describe('a bad row', () => {
     ['is cut short', JSON.stringify(archival).slice(0, -9)],
     ['is cut short and has lost its type column', JSON.stringify(archival).slice(0, -9), 'trace'],
     ['is empty', null],
+    ['names no part', JSON.stringify({ ...archival, ts: null, data: { runtimeEventId: 'result' } })],
+    ['has text for data', JSON.stringify({ ...archival, ts: null, data: 'result' })],
+    ...[300, 510, 1020].map((levels) => [
+      `has data of ${levels} levels`,
+      JSON.stringify({ ...archival, data: { deep: JSON.parse(`${'['.repeat(levels)}${']'.repeat(levels)}`) } }),
+    ]),
     ['names two targets', JSON.stringify({ ...archival, ts: null, data: { ...archival.data, runtimeEventId: 'x' } })],
   ])('stops replay if it is a transition that %s', async (_, text, type) => {
     const ledger = await withTransition(text, type);

@@ -1,17 +1,17 @@
 /** What stands in the ledger for a row that cannot be stored as it is. */
 
 import { createHash } from 'node:crypto';
-import { parseJson } from '../bridge/call.js';
-import { MODEL_PROJECTION_TRANSITION_EVENT_TYPE as TRANSITION } from '../projection/constants.js';
-import type { Row } from './rows.js';
+import { call, parseJson } from '../bridge/call.js';
+import { TARGET_PART, MODEL_PROJECTION_TRANSITION_EVENT_TYPE as TRANSITION } from '../projection/constants.js';
+import type { LoadedTransitions } from '../projection/index.js';
+import { eventIdOf } from '../projection/target-key.js';
+import { encode, type Row } from './rows.js';
 
 /** The little that is looked for in a damaged run event. */
 interface Remains {
   type?: unknown;
-  data?: { runtimeEventId?: unknown; transition?: { target?: { runtimeEventId?: unknown } } };
+  data?: object;
 }
-
-const encode = (record: unknown) => Buffer.from(JSON.stringify(record));
 
 /** An artifact with the row's text, and for a transition a record that withholds. The same row gives the same ones. */
 export function standIns(sessionId: string, row: Row): { artifactId: string; rows: Row[] } {
@@ -32,7 +32,7 @@ export function standIns(sessionId: string, row: Row): { artifactId: string; row
     sizeBytes: bytes.length,
   };
   const rows: Row[] = [{ kind: 'artifact', table, id, json: encode(record), bytes }];
-  const data = row.kind === 'runEvent' ? withholding(row) : undefined;
+  const data = row.kind === 'runEvent' ? withholding(sessionId, row) : undefined;
   if (data) {
     const message = `Maka's row could not be imported. Artifact ${artifactId} holds its text.`;
     const event = { type: TRANSITION, id, runId, sessionId, turnId: '', ts: 0, message, data };
@@ -42,7 +42,7 @@ export function standIns(sessionId: string, row: Row): { artifactId: string; row
 }
 
 /** The `data` of an unreadable transition, if the row may be a transition. With no one target, it withholds all. */
-function withholding(row: Row): object | undefined {
+function withholding(sessionId: string, row: Row): object | undefined {
   const text = new TextDecoder().decode(row.json);
   let remains: Remains | null;
   try {
@@ -51,7 +51,14 @@ function withholding(row: Row): object | undefined {
     remains = text.includes(`"${TRANSITION}"`) ? { type: TRANSITION } : null;
   }
   if (row.columns?.type !== TRANSITION && remains?.type !== TRANSITION) return undefined;
-  const named = [remains?.data?.transition?.target?.runtimeEventId, remains?.data?.runtimeEventId];
-  const [runtimeEventId, ...others] = new Set(named.filter((id) => typeof id === 'string' && id !== ''));
-  return runtimeEventId && others.length === 0 ? { runtimeEventId, part: 'tool_result' } : {};
+  const [runtimeEventId, ...others] = targetsOf(sessionId, remains?.data);
+  return runtimeEventId && others.length === 0 ? { runtimeEventId, part: TARGET_PART } : {};
+}
+
+/** The events that the loader takes `data` to name: as it stands, and were its transition unreadable. */
+function targetsOf(sessionId: string, data: object | undefined): Set<string> {
+  const records = [data, { ...data, transition: null }];
+  const { transitions, unreadableTargets } = call<LoadedTransitions>('loadTransitions', records, sessionId);
+  const ids = [...transitions.map(({ target }) => target.runtimeEventId), ...Array.from(unreadableTargets, eventIdOf)];
+  return new Set(ids.filter((id) => id !== undefined));
 }

@@ -45,6 +45,9 @@ export interface PackedRows {
   binary: Buffer;
 }
 
+/** A record as a row's `json`. */
+export const encode = (record: unknown): Buffer => Buffer.from(JSON.stringify(record));
+
 const BINARY_FIELDS = new Set(['json', 'original', 'bytes']);
 
 export function pack(rows: Row[]): { text: Buffer; pieces: Uint8Array[] } {
@@ -62,7 +65,7 @@ export function pack(rows: Row[]): { text: Buffer; pieces: Uint8Array[] } {
     original: range(row.original),
     bytes: range(row.bytes),
   }));
-  return { text: Buffer.from(JSON.stringify(ranged)), pieces };
+  return { text: encode(ranged), pieces };
 }
 
 export function unpack({ text, binary }: PackedRows): Row[] {

@@ -6,7 +6,7 @@ import { stableJsonStringify } from '../projection/digest.js';
 import type { RuntimeEvent } from '../types.js';
 import type { MakaDatabase } from './database.js';
 import { readPayload } from './payload.js';
-import type { ImportProblem, Row } from './rows.js';
+import { encode, type ImportProblem, type Row } from './rows.js';
 import { upgradeHeader } from './upgrade.js';
 
 export interface Sink {
@@ -17,7 +17,6 @@ export interface Sink {
 type Place = Pick<Row, 'kind' | 'table' | 'id' | 'runId'>;
 
 const NO_TEXT = Buffer.alloc(0);
-const encode = (record: unknown) => Buffer.from(JSON.stringify(record));
 /** A column as a string or as bytes, whatever damage has made of its type. */
 const text = (column: string) => `ifnull(CAST(${column} AS TEXT), '')`;
 const bytes = (column: string) => `ifnull(CAST(${column} AS BLOB), x'')`;
