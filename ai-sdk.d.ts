@@ -46,8 +46,10 @@ interface DurableSession {
     call: (...args: Args) => Result,
   ): (...args: Args) => Promise<Awaited<Result>>;
   /**
-   * Ends the turn that a crash left open, telling the model that the outcome of its running tools is unknown, and
-   * resolves with whether there was one. A turn that is in fact alive fails at its next write.
+   * Ends the turn that a crash left open, telling the model that the outcome of its running tools is unknown. A turn that
+   * is in fact alive fails at its next write.
+   *
+   * Resolves with whether to resume with `messages: []`: there was such a turn, and the model has something to answer.
    */
   recover(): Promise<boolean>;
 }

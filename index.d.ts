@@ -1610,7 +1610,8 @@ declare class Ledger<
   importMaka(stateDir: string, options?: LongCallOptions): Promise<Imported>;
   /**
    * Makes the Session's invocations, their events and their run events equal to a running Maka's, as of this call or
-   * later, all or nothing. It reads only the runs that are open or have changed. What Maka no longer has is removed.
+   * later, all or nothing. It reads only the runs that are open or have changed. What Maka does not have is removed.
+   * Fails with `LEDGER_CONFLICT` if that would bring back a result that was archived here.
    */
   catchUp(source: CatchUpSource, sessionId: string): Promise<void>;
   /** Commits an opening, timed after the Session's last one, and only then gives the handle to go on with. */
@@ -1637,8 +1638,8 @@ declare class Ledger<
   readInvocation(sessionId: string, invocationId: string): Promise<InvocationRecord<Event>>;
   /** The invocation that a run is, if the run opened. */
   readRunInvocation(sessionId: string, runId: string): Promise<InvocationRecord<Event> | undefined>;
-  /** Every Session's invocations that have not ended, oldest first. Some may be running in another process. */
-  listOpenInvocations(): Promise<InvocationRecord<Event>[]>;
+  /** One Session's invocations that have not ended, or every Session's, oldest first. Some may be running elsewhere. */
+  listOpenInvocations(sessionId?: string): Promise<InvocationRecord<Event>[]>;
   /**
    * Answers an open invocation's unanswered tool calls with "outcome unknown" and ends it as failed, once however many
    * callers race. One that has ended is left alone. Fails with `LEDGER_CONFLICT` if it has moved past `ifLastEventId`.
@@ -1668,6 +1669,9 @@ declare class Ledger<
   /**
    * Records that `summary` stands for the history through that event, until a later transition changes any of it.
    * A `RangeError` if that would part a tool call from its result.
+   *
+   * Give `ifApplied` the `applied` and `withheld` ids of the history that was summarised. The call then fails with
+   * `LEDGER_CONFLICT` if a covered result has been replaced or withheld since, as the summary may quote it.
    */
   recordCheckpoint(
     sessionId: string,
@@ -1675,6 +1679,7 @@ declare class Ledger<
       runId: string;
       throughEventId: string;
       summary: string;
+      ifApplied?: readonly string[];
     },
   ): Promise<TextHistoryCompactCheckpoint>;
   /**
