@@ -58,8 +58,11 @@ function applySplices<Event>(events: Event[], { items, result }: Answer<Event, C
 
 function select<Event>(history: Event[], { block, ranges, ...rest }: Selection): ModelContext<Event> {
   const events: ModelContext<Event>['events'] = block ? [block] : [];
+  let at = events.length;
+  // Growing the list an event at a time would cost a long Session's step more than all else.
+  events.length = ranges.reduce((length, bound, index) => length + (index % 2 === 0 ? -bound : bound), at);
   for (let range = 0; range < ranges.length; range += 2) {
-    for (let index = ranges[range]; index < ranges[range + 1]; index++) events.push(history[index]);
+    for (let index = ranges[range]; index < ranges[range + 1]; index++) events[at++] = history[index];
   }
   return { events, ...rest };
 }

@@ -130,7 +130,10 @@ impl Ord for Text<'_> {
         /// The bytes of the longest escape before its last.
         const ESCAPE_REACH: usize = 5;
         let (ours, theirs) = (self.0.as_bytes(), other.0.as_bytes());
-        let Some(at) = ours.iter().zip(theirs).position(|(ours, theirs)| ours != theirs) else {
+        // Ids share a long prefix.
+        let words = ours.as_chunks::<8>().0.iter().zip(theirs.as_chunks().0);
+        let same = words.take_while(|(ours, theirs)| ours == theirs).count() * 8;
+        let Some(at) = (same..ours.len().min(theirs.len())).find(|at| ours[*at] != theirs[*at]) else {
             return ours.len().cmp(&theirs.len());
         };
         let spells_itself = |text: &[u8]| {
