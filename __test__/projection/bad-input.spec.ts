@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import * as ledgerfold from 'ledgerfold';
 import { describe, expect, test } from 'vitest';
 import { hide, json, sha256, text, toolResult } from './samples.js';
@@ -136,6 +137,19 @@ describe('a getter in the last of many batches', () => {
     );
     expect(fold(events, transitions).applied).toHaveLength(8);
     expect(new Set(inner)).toEqual(new Set([5]));
+  });
+
+  test.runIf(process.platform === 'linux')('that folds again starts no threads', () => {
+    const others = (round) =>
+      Array.from({ length: 4 }, (_, index) => toolResult(`h${index}`, text(`${round}`.repeat(9e4))));
+    const threads = [];
+    for (let round = 0; round < 12; round++) {
+      const { events, transitions } = history(() => void fold(others(round), others(round).map(hide)));
+      events[0] = toolResult('g0', text(`${round}`.repeat(1e5)));
+      fold(events, transitions);
+      threads.push(readdirSync('/proc/self/task').length);
+    }
+    expect(threads.at(-1)).toBeLessThanOrEqual(threads[0]);
   });
 });
 

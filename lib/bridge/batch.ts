@@ -10,8 +10,9 @@ const BATCH_UNITS = 160 * 1024;
 /** Batches grow from this, so that the second thread starts early. */
 const FIRST_BATCH_UNITS = 16 * 1024;
 
-/** A getter that calls back into us while it is in use gets one of its own. */
-let idle: NativePipeline | undefined;
+let pipeline: NativePipeline | undefined;
+/** A getter that calls back into us meanwhile does without the second thread. */
+let isPiping = false;
 
 /**
  * The answers to `count` inputs, none of which holds an object of the caller's.
@@ -30,16 +31,19 @@ export function callEach<Answer>(rule: string, count: number, append: (tape: Tap
       units = Math.min(units * 2, BATCH_UNITS);
     };
     fill();
-    if (next === count) return run(rule, tape);
+    if (next === count || isPiping) {
+      const answers: Answer[][] = [];
+      for (; tape.length > 0; fill()) answers.push(run(rule, tape));
+      return answers.flat();
+    }
 
-    const pipeline = idle ?? new native.Pipeline();
-    idle = undefined;
+    pipeline ??= new native.Pipeline();
+    isPiping = true;
     let chunks: Chunk[];
     try {
       for (; tape.length > 0; fill()) pipeline.push(rule, tape.words, tape.length, tape.attachments);
     } finally {
-      idle = pipeline;
-      chunks = pipeline.finish();
+      chunks = finish(pipeline);
     }
     return chunks.flatMap((chunk) => {
       const reader = new ReplyReader(false);
@@ -47,4 +51,13 @@ export function callEach<Answer>(rule: string, count: number, append: (tape: Tap
       return reader.items[0] as Answer[];
     });
   });
+}
+
+/** The pipeline is free only once it is empty, whatever was thrown. */
+function finish(used: NativePipeline): Chunk[] {
+  try {
+    return used.finish();
+  } finally {
+    isPiping = false;
+  }
 }
