@@ -47,6 +47,20 @@ forEachWay(({ way, version, scripted, turn, fresh, nextPrompt }) => {
     expect(await endings(ledger)).toEqual(['completed']);
   });
 
+  test('input that is cut off 600 levels down is an invalid call, and a deep option does not cost a text', async () => {
+    const deep = JSON.parse(`${'['.repeat(600)}${']'.repeat(600)}`);
+    const toModelOutput = () => ({
+      type: 'content',
+      value: [{ type: 'text', text: 'kept', providerOptions: { a: { deep } } }],
+    });
+    const model = scripted([[call('1', 'get', `{"a":${'['.repeat(600)}`), call('2', 'get')]]);
+    await turn(fresh().session, { model, tools: { get: tool(() => 1, { toModelOutput }) }, prompt: 'go' });
+    expect(outputsIn(model.prompts[1])).toMatchObject([
+      { type: 'error-text' },
+      { type: 'content', value: [{ text: 'kept' }] },
+    ]);
+  });
+
   test('a repaired call is recorded as it ran', async () => {
     const { session } = fresh();
     const model = scripted([call('c', 'Echo', '{oops')]);

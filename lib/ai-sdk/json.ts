@@ -9,7 +9,17 @@ import type { Part } from './sdk.js';
 
 /** The value as a provider would receive it. The ledger refuses whatever JSON would change. */
 export function toJson<Value>(value: Value): Value {
-  return typeof value === 'string' ? value : (parseJson(JSON.stringify(value) ?? 'null') as Value);
+  return typeof value === 'string' ? value : (parse(JSON.stringify(value) ?? 'null') as Value);
+}
+
+/** `JSON.parse`, with the right keys on every Node. A value too deep for that is too deep to get a digest. */
+export function parse(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof RangeError) return JSON.parse(text);
+    throw error;
+  }
 }
 
 /** A copy of a JSON value that shares only its strings, which `structuredClone` would copy too. */

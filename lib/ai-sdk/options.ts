@@ -1,8 +1,7 @@
 /** How a Session keeps its prompts small. */
 
 import type { ActivePruneOptions, StalePruneOptions } from '../ledger/index.js';
-import { checkIds, checkOptions } from '../ledger/options.js';
-import { decodeDurableToolResultProjection } from '../projection/index.js';
+import { checkOptions } from '../ledger/options.js';
 
 /** The options of `Ledger.prune`, less the run. */
 export type PrunePolicy = Omit<StalePruneOptions, 'runId'> | Omit<ActivePruneOptions, 'runId'>;
@@ -27,21 +26,6 @@ export interface SessionOptions {
   prune?: readonly PrunePolicy[];
   /** Off by default. */
   compact?: CompactionOptions;
-}
-
-/** A turn's calls would refuse the id, but only later. A projection's reference is held to the same rule at once. */
-export function checkSessionId(sessionId: string): void {
-  checkIds({ sessionId });
-  const part = {
-    kind: 'artifact',
-    mediaType: 'image/png',
-    ref: { kind: 'session_file', sessionId, relativePath: 'a' },
-  };
-  try {
-    decodeDurableToolResultProjection({ version: 1, kind: 'content', parts: [part] });
-  } catch (error) {
-    throw new TypeError((error as Error).message.replace(/^\S+/, 'sessionId'));
-  }
 }
 
 export function checkSessionOptions(options: SessionOptions): void {

@@ -1,6 +1,6 @@
 /** Listens to a model. The SDK reports a reply only after its tools have run, which is too late to commit it. */
 
-import { parseJson } from '../bridge/call.js';
+import { parse } from './json.js';
 import type { Model, Part } from './sdk.js';
 
 const KEPT = new Set(['text', 'reasoning', 'file', 'reasoning-file', 'custom', 'tool-call', 'tool-result']);
@@ -61,9 +61,8 @@ export function replyParts(content: readonly Part[]): Part[] {
 function parseInput(text: string): unknown {
   try {
     // The parser keeps a lone surrogate only if it is escaped.
-    return parseJson(text.replace(/\p{Surrogate}/gu, (lone) => JSON.stringify(lone).slice(1, -1)));
-  } catch (error) {
-    if (error instanceof RangeError) throw error;
+    return parse(text.replace(/\p{Surrogate}/gu, (lone) => JSON.stringify(lone).slice(1, -1)));
+  } catch {
     return {};
   }
 }

@@ -22,14 +22,7 @@ type Projected = { modelProjection: DurableToolResultProjection; attachments?: R
 /** The output as JSON. It throws if JSON cannot hold it. */
 export function outputToJson(output: ToolOutput): ToolOutput {
   if (output.type === 'content') return { type: 'content', value: output.value.map(partToJson) };
-  if (!('value' in output)) return output;
-  try {
-    return { type: output.type, value: toJson(output.value) } as ToolOutput;
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    // Too deep to parse, and so far too deep for a projection.
-    return { type: output.type === 'json' ? 'text' : 'error-text', value: textOf(output) };
-  }
+  return 'value' in output ? ({ type: output.type, value: toJson(output.value) } as ToolOutput) : output;
 }
 
 /** Stores the images of `output`, which must be JSON, and gives the content that names them. */

@@ -1,9 +1,10 @@
 /** The adapter's front door. */
 
+import { call } from '../bridge/call.js';
 import { Ledger } from '../ledger/index.js';
 import { History } from './history.js';
 import { openTurns } from './journal.js';
-import { checkSessionId, checkSessionOptions, type SessionOptions } from './options.js';
+import { checkSessionOptions, type SessionOptions } from './options.js';
 import type { CallOptions } from './sdk.js';
 import { runTurn } from './turn.js';
 
@@ -30,7 +31,8 @@ export interface DurableSession {
 /** Durable history and pruning for the AI SDK. A Session that the ledger does not have starts empty. */
 export function openSession(ledger: Ledger, sessionId: string, options: SessionOptions = {}): DurableSession {
   if (!(ledger instanceof Ledger)) throw new TypeError('ledger must be a Ledger');
-  checkSessionId(sessionId);
+  // A turn's calls would refuse it too, but only later.
+  call('checkSessionId', sessionId);
   checkSessionOptions(options);
   const history = new History(ledger, sessionId, options);
   return {

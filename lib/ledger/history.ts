@@ -2,6 +2,7 @@
 
 import type { HistoryCompactBlockEvent } from '../invocation/index.js';
 import type { Answer, Channel } from './channel.js';
+import { checkIds } from './options.js';
 
 /** What the model sees of a Session. */
 export interface EffectiveHistory<Event> {
@@ -103,7 +104,7 @@ const collected = new FinalizationRegistry<[WeakRef<Channel>, number]>(([channel
 
 export function openView<Event>(channel: Channel, sessionId: string): LedgerView<Event> {
   channel.checkOpen();
-  if (typeof sessionId !== 'string' || sessionId === '') throw new TypeError('sessionId must be a non-empty string');
+  checkIds({ sessionId });
   const handle = channel.newHandle();
   const events: Event[] = [];
   let lists: Lists = { applied: [], rejected: [], withheld: [] };

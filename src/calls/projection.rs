@@ -17,6 +17,7 @@ pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> R
     Ok(match name {
         "projectionConstants" => constants(arena),
         "checkProjection" => projection::check(first).map(|()| true)?.into(),
+        "checkSessionId" => projection::TOKEN.check(first, "sessionId").map(|()| true)?.into(),
         "digest" => Value::Utf8(Digest::of_value(first)?.to_text(arena).spelled()),
         "base" => match base_of(arena, first)? {
             Base::ProviderOwned => Value::Undefined,
