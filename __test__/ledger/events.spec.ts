@@ -318,6 +318,21 @@ describe('ingest', () => {
     expect((await read())[0].content.text).toBe(`abcdd${'x'.repeat(100)}`);
   });
 
+  test.each(['b', 'bc'])('adds the new chunk %s beside a repeat of the first, whatever it spells', async (text) => {
+    const { ledger, read } = setUp();
+    const [a, b] = [chunk('a', 'a'), chunk('b', 'b')];
+    for (const runtimeEvents of [[a], [b], [a, chunk('c', text)]]) await ledger.ingest('s', { runtimeEvents });
+    expect((await read())[0].content.text).toBe(`ab${text}`);
+  });
+
+  test('knows appended chunks once it has been given them from the start', async () => {
+    const { ledger, append, read } = setUp();
+    const [a, b] = [chunk('a', 'a'), chunk('b', 'b')];
+    await Promise.all([a, b].map(append));
+    for (const runtimeEvents of [[a, b], [b]]) expect((await ledger.ingest('s', { runtimeEvents })).added).toBe(0);
+    expect((await read())[0].content.text).toBe('ab');
+  });
+
   test("refuses an artifact's payload under another key", async () => {
     const artifacts = [{ record: { id: 'a', sessionId: 's', sizeBytes: 1 }, content: Uint8Array.of(1) }];
     await expect(open().ingest('s', { artifacts })).rejects.toThrow('"content"');

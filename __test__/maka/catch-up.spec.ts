@@ -230,6 +230,25 @@ test.each([
   await catchUp();
 });
 
+test('a transition made here gives way to one by which the source hides the same result', async () => {
+  const { maka, ledger, add, catchUp } = following();
+  await add([openedOf(a), eventOf(a, 'large', toolResult('c', 'SECRET'.repeat(2000)))]);
+  await catchUp();
+  await ledger.archive('s', { runId: 'a', runtimeEventId: 'large' });
+  await maka.archive('s', { runId: 'a', runtimeEventId: 'large', reason: 'tool_result_pruned' });
+  await catchUp();
+  expect(await shownText(ledger)).not.toContain('SECRET');
+});
+
+test('an unreadable transition made here that names no event is not dropped', async () => {
+  const { ledger, source, add, catchUp } = following();
+  await add([openedOf(a), result]);
+  await catchUp();
+  await ledger.appendEvent('s', 'a', { ...archivalOf(a, result), data: {} });
+  await expect(ledger.catchUp(source, 's')).rejects.toMatchObject({ code: 'LEDGER_CONFLICT' });
+  await expect(ledger.readEffectiveHistory('s')).rejects.toMatchObject({ code: 'LEDGER_UNREADABLE_RECORD' });
+});
+
 test.each([
   ['an event', line('own')],
   ['a stream', chunkOf(a, 'k', 'own')],

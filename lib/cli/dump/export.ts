@@ -21,7 +21,7 @@ interface Place {
 async function* runEventLines(ledger: Ledger, sessionId: string, runs: RunSummary[]): AsyncIterable<Line[]> {
   const digest = new TransitionsDigest();
   for (const { runId } of runs.filter((run) => run.runEvents > 0)) {
-    const events = await channelOf(ledger).list<AgentRunEvent>('listRunEvents', sessionId, runId);
+    const events = await channelOf(ledger).list<AgentRunEvent>('readAnyRunEvents', sessionId, runId);
     for (const event of events) digest.add(event);
     yield events.map((event) => ({ type: 'runEvent', event }));
   }

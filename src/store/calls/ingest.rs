@@ -89,7 +89,7 @@ fn add_row<'a>(writer: &mut Writer<'_>, arena: &'a Arena, row: Row<'a>, now: f64
             let snapshot = admit::event(arena, record)?;
             let stream = Writer::stream_of(snapshot).ok_or_else(|| error!(Type, "it is no stream's chunk"))?;
             let anchor = row.fields.get("after").as_text().map_or(Anchor::Number(0), Anchor::Id);
-            writer.put_snapshot_after(arena, &[snapshot], stream, anchor).map(drop)
+            writer.put_snapshot(arena, &[snapshot], stream, anchor).map(drop)
         }
     }
 }
@@ -121,7 +121,7 @@ fn add_events(writer: &mut Writer<'_>, events: &[Value<'_>], counts: &mut Counts
     for (stream, anchor, chunks) in drafts {
         arena.reset();
         let chunks = chunks.into_iter().map(|chunk| admit::event(&arena, chunk)).collect::<Result<Vec<_>>>()?;
-        let added = writer.put_snapshot_after(&arena, &chunks, stream, Anchor::Number(anchor))?;
+        let added = writer.put_snapshot(&arena, &chunks, stream, Anchor::Number(anchor))?;
         counts.added += added;
         counts.skipped += chunks.len() - added;
     }

@@ -7,9 +7,9 @@ use crate::error::Result;
 use crate::json::{self, Arena, Text, Value};
 use crate::store::facts::artifacts::Artifact;
 use crate::store::facts::run_events::{self, Kind};
-use crate::store::facts::{Session, snapshots};
+use crate::store::facts::{Session, Traits, events, snapshots};
 use crate::store::file::Database;
-use crate::store::history::Source;
+use crate::store::history::{Folded, Source};
 use crate::store::index::{Catalog, RecordRow};
 use crate::store::writer::{self, Anchor, Seal, Writer, admit};
 use crate::{bail, invocation, object};
@@ -91,7 +91,7 @@ fn maybe_own_transitions(Source { session, catalog, .. }: Source<'_>) -> Vec<Rec
     catalog.records.rows().iter().filter(|row| row.kind == Kind::Transition).filter(may_be_own).cloned().collect()
 }
 
-/// Fails if the Session has lost one of these records and still has the event that it hid.
+/// Fails if the Session has lost one of these records and shows what it hid.
 fn require_kept(database: &Database, session: &Session, earlier: &[RecordRow]) -> Result<()> {
     if earlier.is_empty() {
         return Ok(());
@@ -102,17 +102,31 @@ fn require_kept(database: &Database, session: &Session, earlier: &[RecordRow]) -
     let source = Source { database, session, catalog: &catalog };
     let kept: HashSet<_> = catalog.records.rows().iter().map(|row| (&row.target, &row.transition_id)).collect();
     for row in earlier.iter().filter(|row| !kept.contains(&(&row.target, &row.transition_id))) {
-        if source.locate(row.target.as_text())?.is_some() {
+        if !is_hidden_without(source, row)? {
+            let target =
+                if row.target.as_text().is_empty() { "an unknown event" } else { row.target.as_text().spelled() };
             bail!(
                 Conflict,
-                "Session {} has a transition for event {} that its source lacks, and catching up would show that result \
-                again. Call purgeSession to give the transition up",
-                session.id,
-                row.target
+                "Session {} has a transition for {target} that its source lacks, and catching up would show what it \
+                hides. Call purgeSession to give the transition up",
+                session.id
             );
         }
     }
     Ok(())
+}
+
+/// Whether what a lost record may have hidden is gone, or hidden by the other store's own records.
+fn is_hidden_without(source: Source<'_>, lost: &RecordRow) -> Result<bool> {
+    if lost.target.as_text().is_empty() {
+        return Ok(source.session.events.is_empty());
+    }
+    let Some((run, sequence)) = source.locate(lost.target.as_text())? else { return Ok(true) };
+    events::at(source.database, run, sequence, |row| {
+        let arena = Arena::default();
+        let folded = Folded::of_row(source, &arena, run, row)?;
+        Ok(folded.outcome.withheld || folded.summary(&arena, row.summary)?.traits.contains(Traits::PLACEHOLDER))
+    })
 }
 
 /// The run that one copy is for.
@@ -165,7 +179,7 @@ impl<'a> Target<'a> {
         }
         writer.drop_snapshots(self.id)?;
         given.iter().try_for_each(|(stream, anchor, event)| {
-            writer.put_snapshot_after(self.arena, &[*event], *stream, Anchor::Number(*anchor)).map(drop)
+            writer.put_snapshot(self.arena, &[*event], *stream, Anchor::Number(*anchor)).map(drop)
         })
     }
 

@@ -98,7 +98,7 @@ fn find(name: &str) -> Option<(Access, Handler)> {
         "listSessions" => (Read, sessions::list),
         "listRuns" => (Read, sessions::list_runs),
         "listEvents" => (Read, inspect::list_events),
-        "listRunEvents" => (Read, events::read_any_run_events),
+        "readAnyRunEvents" => (Read, events::read_any_run_events),
         "listAnyInvocations" => (Read, invocations::list_any),
         "weighHistory" => (Read, inspect::weigh_history),
         "purgeSession" => (Write, sessions::purge),

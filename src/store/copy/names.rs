@@ -29,7 +29,7 @@ pub fn may_refer(packed: &[u8]) -> bool {
     SIGNS.iter().any(|sign| sign.find(packed).is_some())
 }
 
-/// UUIDs that ascend, so that a copy's ids lie together in the indexes and can be dealt out in a wanted order.
+/// UUIDs that ascend, so that a copy's ids can be dealt out in a wanted order.
 pub struct Mint(u128);
 
 impl Mint {

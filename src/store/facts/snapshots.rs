@@ -1,4 +1,4 @@
-//! Streams in progress. Each chunk is a row of its own, so adding one does not rewrite the text so far.
+//! Streams in progress. A chunk is a row of its own until a merge, so adding one seldom rewrites the text so far.
 //!
 //! A segment holds the first chunk or a later text. One that was ingested is a list: that, and then the marks of its
 //! chunks, by which a repeat is known.

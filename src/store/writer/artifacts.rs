@@ -162,7 +162,7 @@ impl Writer<'_> {
             bail!(Conflict, "identity conflict: an artifact of another Session was given to {}", self.session.id);
         }
         if let Some(size) = bytes.map(<[u8]>::len).filter(|size| *size > ARTIFACT_BYTES_MAX) {
-            bail!(TooLarge, "the artifact is {size} bytes, and the limit is 512 MiB");
+            bail!(TooLarge, "the artifact is {size} bytes, and the limit is {} MiB", ARTIFACT_BYTES_MAX >> 20);
         }
         let body = bytes.map(|bytes| bodies::put(self.database, bytes)).transpose()?;
         let session_key = self.session.key;

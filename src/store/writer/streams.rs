@@ -107,7 +107,7 @@ impl Writer<'_> {
 
     /// Makes the admitted `chunks`, joined, the whole of their stream, unless the stream is further on. If they are no
     /// earlier or later state of the stored snapshot, those that it lacks are added to it. Gives how many were new.
-    pub fn put_snapshot_after<'a>(
+    pub fn put_snapshot<'a>(
         &mut self,
         arena: &'a Arena,
         chunks: &[Value<'a>],
@@ -125,11 +125,18 @@ impl Writer<'_> {
                 None => anchor.sequence(database, run)?,
                 Some(stored) => {
                     let old_text = joined_text(&[stored.event]);
-                    let is_same_draft = stored.event.get("id").as_text() == first.get("id").as_text();
-                    if added.is_empty() || (is_same_draft && old_text.starts_with(&text)) {
+                    // A batch that repeats the first chunk and lacks a later one is no state of the whole stream.
+                    let skips_chunks = stored.marks.contains(&snapshots::mark(first))
+                        && chunks.len() - added.len() < stored.marks.len();
+                    let is_state = stored.event.get("id").as_text() == first.get("id").as_text() && !skips_chunks;
+                    if added.is_empty() {
                         return Ok(0);
                     }
-                    if !is_same_draft || !text.starts_with(&old_text) {
+                    if is_state && old_text.starts_with(&text) {
+                        marks.extend(stored.marks);
+                        return snapshots::replace(database, run, &Snapshot { marks, ..stored }).map(|()| 0);
+                    }
+                    if !is_state || !text.starts_with(&old_text) {
                         let place = [stream, snapshots::next_segment(database, run, stream)?, stored.anchor];
                         let further = snapshots::with_text(arena, added[0], &joined_text(&added));
                         return snapshots::add(database, run, place, further, &marks).map(|()| added.len());
