@@ -62,3 +62,8 @@ fn text() {
 fn misspelt_keys_are_refused() {
     assert!(!checks::packed(include_bytes!("../fuzz/seeds/packed/misspelt-keys")));
 }
+
+#[test]
+fn the_host_of_another_scheme_is_not_parsed() {
+    assert!(!checks::address(include_bytes!("../fuzz/seeds/address/foreign-host")));
+}

@@ -108,10 +108,11 @@ fn parse_ledger<'a>(arena: &'a Arena, address: &str) -> Option<Value<'a>> {
 }
 
 fn parse_artifact<'a>(arena: &'a Arena, address: &str) -> Option<Value<'a>> {
-    let url = Url::parse(address).ok()?;
+    // The host of another scheme would go through IDNA, which is much code to run on a model's text for nothing.
+    let scheme: String = address.split_once(':')?.0.chars().filter(|character| *character > ' ').collect();
+    let url = scheme.eq_ignore_ascii_case("maka").then(|| Url::parse(address))?.ok()?;
     let extras = [Some(url.username()), url.password(), url.query(), url.fragment()];
-    if url.scheme() != "maka"
-        || url.host_str() != Some("archive")
+    if url.host_str() != Some("archive")
         || url.port().is_some()
         || extras.into_iter().flatten().any(|extra| !extra.is_empty())
     {
