@@ -18,32 +18,26 @@ use crate::wire::{Arguments, Attachment, Chunk, Reply, Tape};
 const WAITING_BATCHES_MAX: usize = 3;
 /// The helper's last batch is nearly done when the caller starts to wait, and waking a thread costs about as much.
 const SPIN: Duration = Duration::from_micros(300);
+/// Fresh memory costs a fold more in page faults than the copying does, so buffers up to this size are used again.
+const KEPT_BYTES_MAX: usize = 1024 * 1024;
 
 pub struct Batch {
     pub rule: String,
     pub words: Vec<u16>,
-    /// Spelling them is left to whichever thread takes the batch.
-    pub strings: Vec<Vec<u16>>,
+    /// The long strings, end to end. Spelling them is left to whichever thread takes the batch.
+    pub units: Vec<u16>,
+    /// Where each one ends in `units`.
+    pub ends: Vec<usize>,
 }
 
 type Answered = (usize, Result<Chunk>);
-
-fn answer(arena: &mut Arena, (number, batch): (usize, Batch)) -> Answered {
-    let answer = contain_panic(|| {
-        let attachments: Vec<_> = batch.strings.into_iter().map(|units| Attachment::spell(&units)).collect();
-        let inputs = Tape { words: &batch.words, attachments: &attachments }.read(arena)?;
-        let mut reply = Reply::default();
-        reply.push(super::call(arena, &batch.rule, Arguments(&inputs))?)?;
-        Ok(reply.finish())
-    });
-    arena.recycle();
-    (number, answer)
-}
 
 #[derive(Default)]
 struct Waiting {
     batches: VecDeque<(usize, Batch)>,
     is_closed: bool,
+    /// The emptied `units` of answered batches.
+    spare: Vec<Vec<u16>>,
 }
 
 #[derive(Default)]
@@ -63,11 +57,28 @@ impl Queue {
         if batches.len() > spared { batches.pop_front() } else { None }
     }
 
+    fn answer(&self, arena: &mut Arena, (number, mut batch): (usize, Batch)) -> Answered {
+        let answer = contain_panic(|| {
+            let strings = [0].iter().chain(&batch.ends).zip(&batch.ends).map(|(start, end)| &batch.units[*start..*end]);
+            let attachments: Vec<_> = strings.map(Attachment::spell).collect();
+            let inputs = Tape { words: &batch.words, attachments: &attachments }.read(arena)?;
+            let mut reply = Reply::default();
+            reply.push(super::call(arena, &batch.rule, Arguments(&inputs))?)?;
+            Ok(reply.finish())
+        });
+        arena.recycle();
+        if batch.units.capacity() * size_of::<u16>() <= KEPT_BYTES_MAX {
+            batch.units.clear();
+            self.lock().spare.push(batch.units);
+        }
+        (number, answer)
+    }
+
     fn help(&self, answers: &Sender<Answered>) {
         let mut arena = Arena::default();
         let is_idle = |waiting: &mut Waiting| waiting.batches.is_empty() && !waiting.is_closed;
         let next = || self.changed.wait_while(self.lock(), is_idle).ok()?.batches.pop_front();
-        std::iter::from_fn(next).for_each(|batch| _ = answers.send(answer(&mut arena, batch)));
+        std::iter::from_fn(next).for_each(|batch| _ = answers.send(self.answer(&mut arena, batch)));
     }
 }
 
@@ -91,6 +102,11 @@ impl Default for Pipeline {
 }
 
 impl Pipeline {
+    /// An empty buffer for the next batch's `units`.
+    pub fn spare_units(&self) -> Vec<u16> {
+        self.queue.lock().spare.pop().unwrap_or_else(|| Vec::with_capacity(KEPT_BYTES_MAX / size_of::<u16>()))
+    }
+
     pub fn push(&mut self, batch: Batch) {
         self.queue.lock().batches.push_back((self.pushed, batch));
         self.queue.changed.notify_one();
@@ -100,7 +116,7 @@ impl Pipeline {
 
     fn work_down_to(&mut self, spared: usize) {
         while let Some(batch) = self.queue.take(spared) {
-            self.answered.push(answer(&mut self.arena, batch));
+            self.answered.push(self.queue.answer(&mut self.arena, batch));
         }
     }
 

@@ -21,13 +21,9 @@ pub fn attachments(env: &Env, attached: &Array) -> napi::Result<Vec<Attachment>>
         .collect()
 }
 
-/// Copies a tape's long strings out of JavaScript, without spelling them.
-pub fn long_strings(env: &Env, attached: &Array) -> napi::Result<Vec<Vec<u16>>> {
-    let read = |index| {
-        let mut units = Vec::new();
-        read_utf16(env, item(attached, index)?, &mut units).map(|()| units)
-    };
-    (0..attached.len()).map(read).collect()
+/// Appends a tape's long strings to `units` without spelling them, and says where each one ends.
+pub fn long_strings(env: &Env, attached: &Array, units: &mut Vec<u16>) -> napi::Result<Vec<usize>> {
+    (0..attached.len()).map(|index| read_utf16(env, item(attached, index)?, units).map(|()| units.len())).collect()
 }
 
 fn item<'env>(array: &Array<'env>, index: u32) -> napi::Result<Unknown<'env>> {

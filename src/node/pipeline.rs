@@ -28,8 +28,9 @@ impl Pipeline {
         length: u32,
         attached: Array,
     ) -> napi::Result<()> {
-        let strings = convert::long_strings(env, &attached)?;
-        self.0.push(Batch { rule, words: words[..length as usize].to_vec(), strings });
+        let mut units = self.0.spare_units();
+        let ends = convert::long_strings(env, &attached, &mut units)?;
+        self.0.push(Batch { rule, words: words[..length as usize].to_vec(), units, ends });
         Ok(())
     }
 
