@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::calls::{Access, Job, Store};
 use super::file::Database;
+use super::upkeep::wal;
 use crate::error;
 use crate::error::{Result, contain_panic};
 use crate::wire::{Chunk, Reply};
@@ -81,14 +82,15 @@ struct Worker<Send> {
 impl<Send: Fn(Message)> Worker<Send> {
     fn run(mut self) {
         while let Some(job) = self.next_job() {
-            let answers = match job.access() {
-                Access::Write => {
-                    self.taken.push_front(job);
-                    self.write_batch(WRITES_PER_COMMIT_MAX)
-                }
-                Access::Read | Access::Own => vec![self.answer_alone(&job)],
-            };
-            (self.send)(Message::Answers(answers));
+            if job.access() == Access::Write {
+                self.taken.push_front(job);
+                let answers = self.write_batch(WRITES_PER_COMMIT_MAX);
+                (self.send)(Message::Answers(answers));
+                wal::write_back_if_long(&self.store.database);
+            } else {
+                let answer = self.answer_alone(&job);
+                (self.send)(Message::Answers(vec![answer]));
+            }
         }
     }
 

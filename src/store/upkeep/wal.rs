@@ -3,7 +3,18 @@
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::store::file::Database;
+use crate::store::file::{Columns, Database};
+
+/// A little under the 1,000 at which SQLite does it by itself, inside a commit that a caller is waiting for.
+const WRITE_BACK_FRAMES: i64 = 800;
+
+/// Writes the WAL back if it has grown long, as far as readers allow. A failure leaves that to a later commit.
+pub fn write_back_if_long(database: &Database) {
+    let frames = database.first("PRAGMA wal_checkpoint(NOOP)", [], |row| row.int(1));
+    if frames.is_ok_and(|frames| frames >= Some(WRITE_BACK_FRAMES)) {
+        _ = database.integer("PRAGMA wal_checkpoint(PASSIVE)", []);
+    }
+}
 
 /// Writes the WAL back and cuts it to nothing, unless others still need it after `patience`. Says whether it did.
 pub fn empty(database: &Database, patience: Duration) -> Result<bool> {
