@@ -43,7 +43,9 @@ for (const [events, rounds] of [
   [20_000, 3],
 ]) {
   for (const mix of MIXES) {
-    const prepare = unseen(makeSession({ seed: freshSeed(), events, mix }));
+    const make = () => makeSession({ seed: freshSeed(), events, mix });
+    // Short Sessions differ severalfold in what they archive, so each round draws its own.
+    const prepare = events < 2000 ? make : unseen(make());
     const timing = await paired({ prepare, ours, baseline, rounds, warmups: 1 });
     sizes.push({ name: `${events} events, ${mix}`, ...timing, factor: MAKA_FACTORS.fold[mix], target: 5 });
   }
