@@ -61,6 +61,15 @@ fn joined_text(chunks: &[Value<'_>]) -> Vec<u16> {
     units
 }
 
+/// The first chunk, holding the text of them all.
+fn joined<'a>(arena: &'a Arena, chunks: &[Value<'a>]) -> Value<'a> {
+    snapshots::with_text(arena, chunks[0], &joined_text(chunks))
+}
+
+fn marks_of(chunks: &[Value<'_>]) -> Vec<u64> {
+    chunks.iter().copied().map(snapshots::mark).collect()
+}
+
 /// Leaves out the nth equal chunk if n are marked.
 fn unmarked<'a>(chunks: &[Value<'a>], marks: &[u64]) -> Vec<Value<'a>> {
     let mut balances = HashMap::<_, i64>::default();
@@ -117,36 +126,34 @@ impl Writer<'_> {
         let (database, Some(&first)) = (self.database, chunks.first()) else { return Ok(0) };
         self.in_run(run_of(first), |_, run| {
             chunks.iter().try_for_each(|chunk| claim_identity(database, run, invocation_of(*chunk)))?;
-            let (text, stored) = (joined_text(chunks), snapshots::find(database, arena, run, stream)?);
-            let added = unmarked(chunks, stored.as_ref().map_or(&[], |stored| &stored.marks));
-            let mut marks: Vec<_> = added.iter().copied().map(snapshots::mark).collect();
-            let anchor = match stored {
-                None if events::completes_stream(database, run, stream)? => return Ok(0),
-                None => anchor.sequence(database, run)?,
-                Some(stored) => {
-                    let old_text = joined_text(&[stored.event]);
-                    // A batch that repeats the first chunk and lacks a later one is no state of the whole stream.
-                    let skips_chunks = stored.marks.contains(&snapshots::mark(first))
-                        && chunks.len() - added.len() < stored.marks.len();
-                    let is_state = stored.event.get("id").as_text() == first.get("id").as_text() && !skips_chunks;
-                    if added.is_empty() {
-                        return Ok(0);
-                    }
-                    if is_state && old_text.starts_with(&text) {
-                        marks.extend(stored.marks);
-                        return snapshots::replace(database, run, &Snapshot { marks, ..stored }).map(|()| 0);
-                    }
-                    if !is_state || !text.starts_with(&old_text) {
-                        let place = [stream, snapshots::next_segment(database, run, stream)?, stored.anchor];
-                        let further = snapshots::with_text(arena, added[0], &joined_text(&added));
-                        return snapshots::add(database, run, place, further, &marks).map(|()| added.len());
-                    }
-                    marks.extend(stored.marks);
-                    stored.anchor
+            let Some(stored) = snapshots::find(database, arena, run, stream)? else {
+                if events::completes_stream(database, run, stream)? {
+                    return Ok(0);
                 }
+                let (event, anchor) = (joined(arena, chunks), anchor.sequence(database, run)?);
+                let snapshot = Snapshot { stream, anchor, event, marks: marks_of(chunks) };
+                return snapshots::replace(database, run, &snapshot).map(|()| chunks.len());
             };
-            let event = snapshots::with_text(arena, first, &text);
-            snapshots::replace(database, run, &Snapshot { stream, anchor, event, marks }).map(|()| added.len())
+            let added = unmarked(chunks, &stored.marks);
+            if added.is_empty() {
+                return Ok(0);
+            }
+            // A batch that repeats the first chunk and lacks a later one is no state of the whole stream.
+            let skips_chunks =
+                stored.marks.contains(&snapshots::mark(first)) && chunks.len() - added.len() < stored.marks.len();
+            let is_state = stored.event.get("id").as_text() == first.get("id").as_text() && !skips_chunks;
+            let (old_text, text) = (joined_text(&[stored.event]), joined_text(chunks));
+            let (event, count) = if is_state && old_text.starts_with(&text) {
+                (stored.event, 0)
+            } else if is_state && text.starts_with(&old_text) {
+                (snapshots::with_text(arena, first, &text), added.len())
+            } else {
+                let place = [stream, snapshots::next_segment(database, run, stream)?, stored.anchor];
+                return snapshots::add(database, run, place, joined(arena, &added), &marks_of(&added))
+                    .map(|()| added.len());
+            };
+            let marks = [marks_of(&added), stored.marks].concat();
+            snapshots::replace(database, run, &Snapshot { event, marks, ..stored }).map(|()| count)
         })
     }
 
