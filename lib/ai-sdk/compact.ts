@@ -1,7 +1,7 @@
 /** Chooses the part of a prompt that a summary replaces, and writes it out for the summariser. */
 
 import type { Prompt } from './prompt.js';
-import { type Message, type Part, partsOf, type ToolOutput } from './sdk.js';
+import { type Message, type Part, partsOf, type ToolOutput, withoutReasoning } from './sdk.js';
 
 /** The 2,000 tokens at which the ledger estimates an image. */
 const IMAGE_CHARS = 8000;
@@ -36,7 +36,7 @@ function estimatedChars(part: Part): number {
 }
 
 function messageText(message: Message): string {
-  const said = partsOf(message).filter((part) => !part.type.startsWith('reasoning'));
+  const said = partsOf(withoutReasoning(message));
   return `${message.role}: ${said.map(partText).join('\n')}`;
 }
 

@@ -109,6 +109,11 @@ export function partsOf({ content }: Message): Part[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }
 
+export function withoutReasoning(message: Message): Message {
+  if (typeof message.content === 'string') return message;
+  return { ...message, content: message.content.filter((part) => !part.type.startsWith('reasoning')) };
+}
+
 /** What the SDK shows a model of a value when the tool has no `toModelOutput`. */
 export function defaultOutput(value: unknown): ToolOutput {
   return typeof value === 'string' ? { type: 'text', value } : { type: 'json', value: value ?? null };

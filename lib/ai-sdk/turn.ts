@@ -8,7 +8,14 @@ import { READ_TOOL, readTool } from './read-tool.js';
 import { Recorder } from './recorder.js';
 import { overhear } from './reply.js';
 import { routeName, routeOf } from './route.js';
-import type { CallOptions, Message, Model, StepInput, StepSettings } from './sdk.js';
+import {
+  type CallOptions,
+  type Message,
+  type Model,
+  type StepInput,
+  type StepSettings,
+  withoutReasoning,
+} from './sdk.js';
 import { drain, endWithStream, type StreamResult } from './stream.js';
 import { type AsSent, recorded } from './tools.js';
 
@@ -155,9 +162,4 @@ class Turn {
     if (chosen) return chosen.length > 0 ? [...chosen, READ_TOOL] : chosen;
     return Object.keys(tools).length > 0 || messages.some(({ role }) => role === 'tool') ? undefined : [];
   }
-}
-
-function withoutReasoning(message: Message): Message {
-  if (typeof message.content === 'string') return message;
-  return { ...message, content: message.content.filter((part) => !part.type.startsWith('reasoning')) };
 }

@@ -21,8 +21,7 @@ export type Line =
   | { type: 'end'; sessions: number };
 
 /** Goes with an event that a transition names: were it changed, the transition would miss it and show its body. */
-export const eventDigest = (event: RuntimeEvent): string =>
-  createHash('sha256').update(call<string>('canonical', event)).digest('hex');
+export const eventDigest = (event: RuntimeEvent): string => call<string>('digest', event).slice('sha256:'.length);
 
 /** Shows whether a Session's transitions came through unchanged, however their lines were spaced. */
 export class TransitionsDigest {

@@ -5,6 +5,7 @@ import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
+import { messageOf } from '../text.js';
 import type { Batch } from './batches.js';
 
 export class Spool {
@@ -22,7 +23,7 @@ export class Spool {
       }
       await this.file.writeFile(bytes);
     } catch (error) {
-      throw new Error(`cannot hold Session ${batch.sessionId} in ${tmpdir()}: ${(error as Error).message}`);
+      throw new Error(`cannot hold Session ${batch.sessionId} in ${tmpdir()}: ${messageOf(error)}`);
     }
     this.lengths.push(bytes.length);
   }
