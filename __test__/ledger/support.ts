@@ -11,12 +11,12 @@ import {
   reduceEffectiveModelProjections,
 } from 'ledgerfold';
 import { onTestFinished } from 'vitest';
+import { OPENING } from '../endurance/records.mjs';
 
 export const IDENTITY = `sha256:${'a'.repeat(64)}`;
 
 export const opening = (changes = {}) => ({
-  kind: 'invocation_opened',
-  protocol: 'invocation_opened_v1',
+  ...structuredClone(OPENING),
   route: {
     provenance: 'runtime',
     backendKind: 'ai-sdk',
@@ -25,16 +25,6 @@ export const opening = (changes = {}) => ({
     modelId: 'model-1',
     providerStateIdentity: IDENTITY,
   },
-  configuration: {
-    cwd: '/',
-    permissionMode: 'ask',
-    collaborationMode: 'agent',
-    orchestrationMode: 'default',
-    orchestrationSource: 'session',
-    toolMode: 'direct',
-  },
-  root: { kind: 'user' },
-  source: { kind: 'fresh' },
   ...changes,
 });
 
