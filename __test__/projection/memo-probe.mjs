@@ -15,10 +15,10 @@ const template = buildModelProjectionTransition({
 });
 
 let crossings = 0;
-const { append } = Tape.prototype;
-Tape.prototype.append = function (value) {
+const { record } = Tape.prototype;
+Tape.prototype.record = function (...args) {
   crossings++;
-  append.call(this, value);
+  return record.apply(this, args);
 };
 
 /** Folds one result for each value, and says what share of them went to Rust. */

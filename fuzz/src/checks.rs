@@ -18,7 +18,7 @@ pub fn json(input: &[u8]) -> bool {
     let Ok(value) = json::parse(&arena, &text) else { return false };
     let plain = json::plain(value).unwrap();
     assert_eq!(json::plain_bytes(value).unwrap(), plain.len());
-    assert!(json::plain_bytes_at_most(value) >= plain.len());
+    assert!(value.extent().bytes_at_most() >= plain.len());
     assert_eq!(json::plain(unpack(&arena, &pack(value)).unwrap()).unwrap(), plain);
     // A number too large for a double has no canonical text.
     if let Ok(canonical) = json::canonical(value) {
@@ -41,7 +41,7 @@ pub fn packed(input: &[u8]) -> bool {
 
 /// Every value on a tape can be sent back, and its text is JSON.
 pub fn tape(input: &[u8]) -> bool {
-    let (arena, words) = (Arena::default(), units_of(input));
+    let (arena, words): (_, Vec<_>) = (Arena::default(), input.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect());
     let attachments = [Attachment::Text(r"é\n\ud800".into()), Attachment::Bytes(vec![0, 255])];
     let Ok(values) = (Tape { words: &words, attachments: &attachments }).read(&arena) else { return false };
     for value in &values {

@@ -2,7 +2,7 @@
 
 import { run } from './call.js';
 import { type Chunk, type NativePipeline, native } from './native.js';
-import { ReplyReader } from './reply.js';
+import { onlyValue } from './reply.js';
 import { type Tape, withTape } from './tape.js';
 
 /** About how much crosses to Rust at once: enough to spread the cost of a call, little enough to stay in the cache. */
@@ -22,18 +22,21 @@ let isPiping = false;
  */
 export function callEach<Answer>(rule: string, count: number, append: (tape: Tape, index: number) => void): Answer[] {
   if (count === 0) return [];
-  return withTape([], (tape) => {
+  return withTape((tape) => {
     let next = 0;
     let units = FIRST_BATCH_UNITS;
     const fill = () => {
+      if (next === count) return false;
       tape.clear();
-      while (next < count && tape.units + tape.length < units) append(tape, next++);
+      while (next < count && tape.size < units) append(tape, next++);
       units = Math.min(units * 2, BATCH_UNITS);
+      return true;
     };
     fill();
     if (next === count || isPiping) {
       const answers: Answer[][] = [];
-      for (; tape.length > 0; fill()) answers.push(run(rule, tape));
+      do answers.push(run(rule, tape));
+      while (fill());
       return answers.flat();
     }
 
@@ -41,15 +44,12 @@ export function callEach<Answer>(rule: string, count: number, append: (tape: Tap
     isPiping = true;
     let chunks: Chunk[];
     try {
-      for (; tape.length > 0; fill()) pipeline.push(rule, tape.words, tape.length, tape.attachments);
+      do pipeline.push(rule, ...tape.seal());
+      while (fill());
     } finally {
       chunks = finish(pipeline);
     }
-    return chunks.flatMap((chunk) => {
-      const reader = new ReplyReader(false);
-      reader.read(chunk);
-      return reader.items[0] as Answer[];
-    });
+    return chunks.flatMap((chunk) => onlyValue<Answer[]>(chunk));
   });
 }
 

@@ -10,14 +10,14 @@ export type Attachment = string | Uint8Array;
 export type Message = [part: Chunk | undefined, ...answers: (Chunk | [code: string, message: string])[]];
 
 export interface NativeLedger {
-  submit(name: string, words: Uint16Array, length: number, attachments: Attachment[]): void;
+  submit(name: string, words: Int32Array, length: number, attachments: Attachment[]): void;
   setWaiting(isWaiting: boolean): void;
   close(): void;
 }
 
 /** Answers batches on a second thread while more are written. */
 export interface NativePipeline {
-  push(rule: string, words: Uint16Array, length: number, attachments: Attachment[]): void;
+  push(rule: string, words: Int32Array, length: number, attachments: Attachment[]): void;
   finish(): Chunk[];
 }
 
@@ -30,9 +30,9 @@ interface Native {
     busyTimeoutMs: number,
     onMessage: (message: Message) => void,
   ) => NativeLedger;
-  call(name: string, words: Uint16Array, length: number, attachments: Attachment[]): boolean | string | Chunk;
+  call(name: string, words: Int32Array, length: number, attachments: Attachment[]): boolean | string | Chunk;
+  archiveDigests(body: string, words: Int32Array, length: number, attachments: Attachment[]): Chunk;
   Pipeline: new () => NativePipeline;
-  hashText(text: string): string;
 }
 
 export const native = loadBinary<Native>();

@@ -1,9 +1,10 @@
 /**
  * Builds JavaScript values from the replies that `src/wire/reply.rs` writes.
  *
- * Nothing here goes through `JSON.parse`, which in some Node 24 releases returns the wrong key where one holds an escape.
+ * No object here comes from `JSON.parse`, which in some Node 24 releases returns the wrong key where one holds an escape.
  */
 
+import { keysOf } from './keys.js';
 import type { Chunk } from './native.js';
 import type { Tape } from './tape.js';
 
@@ -34,7 +35,7 @@ const enum Tag {
 /** A container that is being filled. An array has no `keys`. */
 interface Open {
   container: object;
-  keys: string[] | undefined;
+  keys: readonly string[] | undefined;
   count: number;
   filled: number;
   outer: Open | undefined;
@@ -60,9 +61,9 @@ const listOfAnything = <Item>() => [undefined].slice(1) as Item[];
 
 export class ReplyReader {
   readonly items: unknown[] = listOfAnything();
-  private readonly shapes: string[][] = listOfAnything();
+  private readonly shapes: (readonly string[])[] = listOfAnything();
   /** The shapes of the value being read, by its own numbering. */
-  private readonly ownShapes: string[][] = listOfAnything();
+  private readonly ownShapes: (readonly string[])[] = listOfAnything();
   private readonly slots: unknown[] = listOfAnything();
   private tape = NO_BYTES;
   private ascii = '';
@@ -93,7 +94,7 @@ export class ReplyReader {
     if (step === Step.Item) this.items.push(this.shapedValue());
     else if (step === Step.Fill) this.slots[this.number()] = this.shapedValue();
     else if (step === Step.Alias) this.slots[this.number()] = this.slots[this.number()];
-    else this.shapes.push(Array.from({ length: this.number() }, () => this.value() as string));
+    else this.shapes.push(keysOf(this.value() as string));
   }
 
   private number(): number {
@@ -182,6 +183,13 @@ export class ReplyReader {
     if (tag === Tag.Attachment) return this.request?.attachments[number];
     throw new Error(`A reply holds the unknown tag ${tag}`);
   }
+}
+
+/** The value of a reply that has one, in one chunk. */
+export function onlyValue<Value>(chunk: Chunk, request?: Tape): Value {
+  const reader = new ReplyReader(false, request);
+  reader.read(chunk);
+  return reader.items[0] as Value;
 }
 
 /** Assigning to `__proto__` would set the prototype. */

@@ -1,6 +1,7 @@
 /** A private record of what a tape read of a value, against which a later value can be compared at a glance. */
 
-import { ARRAY, type Item, Tag } from './walk.js';
+import { Tag } from './pages.js';
+import { ARRAY, type Item } from './walk.js';
 
 /** It holds none of the caller's objects, so nothing that the caller does can change it. */
 export type Snapshot = Item[];

@@ -1,20 +1,8 @@
-/** Reads the caller's values, each property once, into a flat list that holds none of their objects. */
+/** Reads the caller's values, each property once, onto pages. */
 
-/** What a head on the tape announces. `src/wire/tape.rs` reads the same ones. */
-export const enum Tag {
-  Constant,
-  Integer,
-  Float,
-  String,
-  Attachment,
-  Array,
-  ExoticArray,
-  Object,
-  Instance,
-  Shape,
-}
+import { type Pages, Tag } from './pages.js';
 
-export const enum Constant {
+const enum Constant {
   Undefined,
   Null,
   False,
@@ -42,12 +30,12 @@ export class Bytes {
   constructor(readonly content: Uint8Array) {}
 }
 
-/** Stands in the list for whatever is not a primitive of JSON's. An object's members or an array's items follow it. */
+/** Stands in a recording for whatever is not a primitive of JSON's. An object's members or an array's items follow it. */
 export class Head {
   /** The code units of the keys. */
   readonly units: number;
 
-  /** @param number an object's shape, a constant or an attachment; `COUNTED` if the next item in the list says */
+  /** @param number an object's shape */
   constructor(
     readonly tag: Tag,
     readonly number: number,
@@ -59,34 +47,33 @@ export class Head {
 
 export type Item = string | number | boolean | null | undefined | Head;
 
-export const COUNTED = -1;
-export const ARRAY = new Head(Tag.Array, COUNTED);
-const EXOTIC_ARRAY = new Head(Tag.ExoticArray, COUNTED);
-const SHAPE = new Head(Tag.Shape, COUNTED);
-const NO_SHAPE = new Head(Tag.Shape, 0);
+/** Followed by the number of items. */
+export const ARRAY = new Head(Tag.Array, 0);
+/** Nothing matches it. */
+const NOT_JSON = new Head(Tag.Constant, 0);
 
 /** Looking for cycles is slow, so until a walk meets a fault it looks at only one level in this many. */
 const CAREFUL_LEVELS = 32;
 const DEPTH_MAX = 16 * CAREFUL_LEVELS;
-/** Ends the walk of a value that shares its parts so often that its JSON would fill the memory. */
-const ITEMS_MAX = 1 << 25;
 const ITEMS_KEPT_MAX = 1 << 20;
 const SHAPES_PER_FIRST_KEY_MAX = 8;
+const NOT_RECORDING = -1;
 
 /** Inside `for…in` V8 compiles this away, unlike `Object.hasOwn`. */
 const isOwn = Object.prototype.hasOwnProperty;
 
 export class Walk {
-  /** The value last read, up to `length`. */
+  /** The value last recorded, as a flat list that holds none of the caller's objects. */
   items: Item[] = [undefined];
-  length = 0;
-  /** The keys of each shape that is new in that value. */
-  definitions: Item[] = [];
   /** Every array and object, in the order that they start. Not kept if this is `undefined`. */
   origins: object[] | undefined;
-  attachments: (string | Uint8Array)[] = [];
   scrutiny = Scrutiny.None;
-  private shapes = new Map<string | undefined, Head[]>();
+  /** By number. */
+  shapes: Head[] = [];
+  /** The shapes and their keys, counted together. */
+  shapesSize = 0;
+  private recorded = NOT_RECORDING;
+  private shapesByFirstKey = new Map<string | undefined, Head[]>();
   /** The shape last met at each depth, and by each shape's number the one that last followed it. Values repeat. */
   private recentShapes: Head[] = [];
   private successors: Head[] = [];
@@ -95,141 +82,158 @@ export class Walk {
   private faults = 0;
   private lastFault = Constant.Cycle;
 
+  constructor(private readonly pages: Pages) {}
+
   read(value: unknown): void {
-    this.dropValue();
-    this.length = this.value(value, 0, 0);
+    this.pages.startArgument();
+    this.value(value, 0);
+    this.forgetFaults();
+  }
+
+  /** Reads a value into `items` too, and says how many it made. */
+  record(value: unknown): number {
+    this.recorded = 0;
+    this.read(value);
+    const count = this.recorded;
+    this.recorded = NOT_RECORDING;
+    return count;
   }
 
   /** Lets go of the caller's strings. */
-  private dropValue(): void {
-    const { items, length } = this;
-    if (items.length > ITEMS_KEPT_MAX || length < 0) this.items = [undefined];
-    else for (let at = 0; at < length; at++) items[at] = undefined;
-    // Until a read ends there is no telling how far it wrote.
-    this.length = -1;
-    if (this.definitions.length > 0) this.definitions = [];
-    if (this.unsound.size > 0) this.unsound.clear();
-    this.faults = 0;
+  dropItems(count: number): void {
+    const { items } = this;
+    if (count > ITEMS_KEPT_MAX) this.items = [undefined];
+    else for (let at = 0; at < count; at++) items[at] = undefined;
   }
 
   clear(): void {
-    this.dropValue();
-    this.length = 0;
+    // A read that threw has left these behind.
+    this.dropItems(this.recorded);
+    this.recorded = NOT_RECORDING;
+    this.forgetFaults();
     this.origins = undefined;
-    this.attachments = [];
-    if (this.successors.length === 0) return;
-    this.shapes = new Map();
+    if (this.shapes.length === 0) return;
+    this.shapes = [];
+    this.shapesSize = 0;
+    this.shapesByFirstKey = new Map();
     this.recentShapes = [];
     this.successors = [];
   }
 
-  /** Each of these puts a value at `at`, and says where the next one goes. */
-  private value(value: unknown, at: number, depth: number): number {
-    if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') {
-      this.items[at] = value;
-      return at + 1;
+  private forgetFaults(): void {
+    if (this.unsound.size > 0) this.unsound.clear();
+    this.faults = 0;
+  }
+
+  private value(value: unknown, depth: number): void {
+    if (typeof value === 'string') this.pages.string(value);
+    else if (typeof value === 'number') this.pages.number(value);
+    else if (typeof value === 'boolean') this.pages.head(Tag.Constant, value ? Constant.True : Constant.False);
+    else {
+      if (typeof value !== 'object' || value === null) this.rare(value);
+      else if ((depth === 0 || depth % CAREFUL_LEVELS !== 0) && this.faults === 0) this.container(value, depth);
+      else this.containerCarefully(value, depth);
+      return;
     }
-    if (typeof value !== 'object' || value === null) return this.rare(value, at);
-    return (depth === 0 || depth % CAREFUL_LEVELS !== 0) && this.faults === 0
-      ? this.container(value, at, depth)
-      : this.containerCarefully(value, at, depth);
+    if (this.recorded !== NOT_RECORDING) this.items[this.recorded++] = value;
   }
 
-  private rare(value: unknown, at: number): number {
-    if (typeof value === 'function') return this.refuse(Constant.Function, at);
-    if (typeof value === 'symbol') return this.refuse(Constant.Symbol, at);
-    if (typeof value === 'bigint') return this.refuse(Constant.Bigint, at);
-    this.items[at] = value === null ? null : undefined;
-    return at + 1;
+  private rare(value: unknown): void {
+    if (value === null) this.constant(Constant.Null, null);
+    else if (value === undefined) this.constant(Constant.Undefined, undefined);
+    else if (typeof value === 'function') this.constant(Constant.Function, NOT_JSON);
+    else this.constant(typeof value === 'symbol' ? Constant.Symbol : Constant.Bigint, NOT_JSON);
   }
 
-  private refuse(what: Constant, at: number): number {
-    this.items[at] = new Head(Tag.Constant, what);
-    return at + 1;
+  private constant(constant: Constant, item: Item): void {
+    this.pages.head(Tag.Constant, constant);
+    if (this.recorded !== NOT_RECORDING) this.items[this.recorded++] = item;
   }
 
-  private containerCarefully(value: object, at: number, depth: number): number {
+  private containerCarefully(value: object, depth: number): void {
     const fault = depth === DEPTH_MAX ? Constant.TooDeep : this.unsound.get(value);
     if (fault !== undefined) {
       this.faults++;
       this.lastFault = fault;
-      return this.refuse(fault, at);
+      this.constant(fault, NOT_JSON);
+      return;
     }
     const faultsBefore = this.faults;
     this.unsound.set(value, Constant.Cycle);
-    const end = this.container(value, at, depth);
+    this.container(value, depth);
     if (this.faults === faultsBefore) this.unsound.delete(value);
     else this.unsound.set(value, this.lastFault);
-    return end;
   }
 
-  private container(value: object, start: number, depth: number): number {
-    if (this.scrutiny === Scrutiny.Properties && concealsProperty(value)) return this.refuse(Constant.Concealed, start);
-    if (Array.isArray(value)) {
-      const count = value.length;
-      const isPlain =
-        Object.getPrototypeOf(value) === Array.prototype &&
-        (this.scrutiny === Scrutiny.None || Object.values(value).length <= count);
-      if (start + count > ITEMS_MAX) throw tooManyValues();
-      this.origins?.push(value);
-      this.items[start] = isPlain ? ARRAY : EXOTIC_ARRAY;
-      this.items[start + 1] = count;
-      let at = start + 2;
-      for (let index = 0; index < count; index++) at = this.value(value[index], at, depth + 1);
-      return at;
-    }
+  private container(value: object, depth: number): void {
+    if (this.scrutiny === Scrutiny.Properties && concealsProperty(value)) this.constant(Constant.Concealed, NOT_JSON);
+    else if (Array.isArray(value)) this.array(value, depth);
+    else this.object(value, depth);
+  }
 
-    const prototype: unknown = Object.getPrototypeOf(value);
+  private array(array: unknown[], depth: number): void {
+    const count = array.length;
+    this.pages.checkRoom(count);
+    const isPlain =
+      Object.getPrototypeOf(array) === Array.prototype &&
+      (this.scrutiny === Scrutiny.None || Object.values(array).length <= count);
+    this.origins?.push(array);
+    this.pages.head(isPlain ? Tag.Array : Tag.ExoticArray, count);
+    if (this.recorded !== NOT_RECORDING) {
+      this.items[this.recorded++] = isPlain ? ARRAY : NOT_JSON;
+      this.items[this.recorded++] = count;
+    }
+    for (let index = 0; index < count; index++) this.value(array[index], depth + 1);
+  }
+
+  private object(object: object, depth: number): void {
+    const prototype: unknown = Object.getPrototypeOf(object);
     const tag = prototype === Object.prototype || prototype === null ? Tag.Object : Tag.Instance;
-    if (tag === Tag.Instance && (value instanceof Bytes || ArrayBuffer.isView(value))) return this.binary(value, start);
-    if (start > ITEMS_MAX) throw tooManyValues();
-    this.origins?.push(value);
-    const recent = this.recentShapes[depth] ?? NO_SHAPE;
-    const guess = recent === NO_SHAPE ? recent : this.successors[recent.number];
-    this.items[start] = guess;
+    if (tag === Tag.Instance && (object instanceof Bytes || ArrayBuffer.isView(object))) {
+      if (object instanceof Bytes) this.pages.attach(object.content);
+      else this.constant(Constant.Binary, NOT_JSON);
+      return;
+    }
+    this.origins?.push(object);
+    const recent = this.recentShapes[depth] ?? NOT_JSON;
+    const guess = recent === NOT_JSON ? recent : this.successors[recent.number];
+    const { pages, recorded } = this;
+    const at = pages.head(tag, guess.number);
+    if (recorded !== NOT_RECORDING) this.items[this.recorded++] = guess;
     /** Only once they differ from the guess. */
     let keys: string[] | undefined;
     let count = 0;
-    let at = start + 1;
-    for (const key in value) {
-      if (!isOwn.call(value, key)) continue;
+    for (const key in object) {
+      if (!isOwn.call(object, key)) continue;
       if (keys !== undefined || count === guess.keys.length || key !== guess.keys[count]) {
         keys ??= guess.keys.slice(0, count);
         keys.push(key);
       }
       count++;
-      at = this.value((value as Record<string, unknown>)[key], at, depth + 1);
+      this.value((object as Record<string, unknown>)[key], depth + 1);
     }
     let shape = guess;
     if (keys !== undefined || count !== guess.keys.length || tag !== guess.tag) {
-      this.items[start] = shape = this.shapeOf(tag, keys ?? guess.keys.slice(0, count));
-      if (recent !== NO_SHAPE) this.successors[recent.number] = shape;
+      shape = this.shapeOf(tag, keys ?? guess.keys.slice(0, count));
+      pages.replaceHead(at, tag, shape.number);
+      if (recorded !== NOT_RECORDING) this.items[recorded] = shape;
+      if (recent !== NOT_JSON) this.successors[recent.number] = shape;
     }
+    pages.units += shape.units;
     if (shape !== recent) this.recentShapes[depth] = shape;
-    return at;
-  }
-
-  private binary(value: object, at: number): number {
-    if (!(value instanceof Bytes)) return this.refuse(Constant.Binary, at);
-    this.items[at] = new Head(Tag.Attachment, this.attachments.push(value.content) - 1);
-    return at + 1;
   }
 
   private shapeOf(tag: Tag, keys: string[]): Head {
-    const alike = this.shapes.get(keys[0]) ?? [];
+    const alike = this.shapesByFirstKey.get(keys[0]) ?? [];
     for (const shape of alike) if (shape.tag === tag && areEqual(shape.keys, keys)) return shape;
-    const shape = new Head(tag, this.successors.length, keys);
+    const shape = new Head(tag, this.shapes.length, keys);
+    this.shapes.push(shape);
     this.successors.push(shape);
-    this.definitions.push(SHAPE, keys.length);
-    for (const key of keys) this.definitions.push(key);
+    this.shapesSize += 1 + keys.length;
     if (alike.push(shape) > SHAPES_PER_FIRST_KEY_MAX) alike.shift();
-    this.shapes.set(keys[0], alike);
+    this.shapesByFirstKey.set(keys[0], alike);
     return shape;
   }
-}
-
-function tooManyValues(): RangeError {
-  return new RangeError('The value is too large: it holds over 2^25 values');
 }
 
 function areEqual(left: readonly string[], right: readonly string[]): boolean {

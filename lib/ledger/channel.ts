@@ -88,7 +88,10 @@ export class Channel {
     return new Promise((resolve, reject) => {
       try {
         this.checkOpen();
-        withTape(args, (tape) => this.ledger.submit(name, tape.words, tape.length, tape.attachments));
+        withTape((tape) => {
+          for (const value of args) tape.append(value);
+          this.ledger.submit(name, ...tape.seal());
+        });
       } catch (error) {
         return reject(asTooLarge(error));
       }

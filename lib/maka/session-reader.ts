@@ -1,8 +1,6 @@
 /** Turns one Session of Maka's database into rows. */
 
-import { parseJson } from '../bridge/call.js';
-import { native } from '../bridge/native.js';
-import { stableJsonStringify } from '../projection/digest.js';
+import { call, parseJson } from '../bridge/call.js';
 import type { RuntimeEvent } from '../types.js';
 import type { MakaDatabase } from './database.js';
 import { readPayload } from './payload.js';
@@ -168,7 +166,7 @@ export class SessionReader {
 /** Equal for records that are equal as JSON. One that is no JSON will be refused, so it has no equal. */
 function contentOf(json: Buffer): string {
   try {
-    return native.hashText(stableJsonStringify(parseJson(json.toString())));
+    return call('digest', parseJson(json.toString()));
   } catch {
     return '';
   }

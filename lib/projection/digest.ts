@@ -1,6 +1,6 @@
 /** Canonical JSON, and the digest that is taken over it. */
 
-import { callStrictly } from '../bridge/call.js';
+import { callOn } from '../bridge/call.js';
 import { Scrutiny } from '../bridge/walk.js';
 import type { DurableToolResultProjection } from './types.js';
 
@@ -10,7 +10,7 @@ import type { DurableToolResultProjection } from './types.js';
  * @throws TypeError for anything that JSON would drop or change, and for nesting deeper than 512 levels.
  */
 export function stableJsonStringify(value: unknown): string {
-  return callStrictly(Scrutiny.Properties, 'canonical', value);
+  return callOn(Scrutiny.Properties, 'canonical', value);
 }
 
 /**
@@ -19,5 +19,5 @@ export function stableJsonStringify(value: unknown): string {
  * @throws TypeError if it has no canonical JSON, as when a key holds `undefined`.
  */
 export function durableToolResultProjectionDigest(projection: DurableToolResultProjection): `sha256:${string}` {
-  return callStrictly(Scrutiny.Arrays, 'digest', projection);
+  return callOn(Scrutiny.Arrays, 'digest', projection);
 }

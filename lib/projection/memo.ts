@@ -57,11 +57,11 @@ export class Memo<Answer> {
     const kept: ({ snapshot: Snapshot; bytes: number } | undefined)[] = [];
     const fresh = callEach<Answer>(this.rule, misses.length, (tape, miss) => {
       const { key, input } = questions[misses[miss]];
-      tape.append(input);
-      const bytes = ENTRY_BYTES + tape.snapshotBytes + String(key).length * 2;
-      const fits = bytes <= room && typeof key === 'string';
-      if (fits) room -= bytes;
-      kept.push(fits ? { snapshot: tape.snapshot(), bytes } : undefined);
+      const ownBytes = ENTRY_BYTES + String(key).length * 2;
+      const read = tape.record(input, typeof key === 'string' ? room - ownBytes : 0);
+      const bytes = read ? ownBytes + read.bytes : 0;
+      room -= bytes;
+      kept.push(read && { snapshot: read.items, bytes });
     });
 
     const detachesAtOnce = roomBefore - room <= DETACH_AT_ONCE_BYTES;

@@ -1,7 +1,6 @@
 /** Building, checking and loading transitions. */
 
-import { call, run } from '../bridge/call.js';
-import { withTape } from '../bridge/tape.js';
+import { call, callSharing } from '../bridge/call.js';
 import { Scrutiny } from '../bridge/walk.js';
 import { MODEL_PROJECTION_TRANSITION_EVENT_TYPE } from './constants.js';
 import type {
@@ -39,7 +38,7 @@ export interface RunLedgerRow {
 export function buildModelProjectionTransition(input: ModelProjectionTransitionInput): ModelProjectionTransition {
   const { sessionId, target, sourceProjection, replacement, previousTransitionId, now } = input;
   const fields = { sessionId, target, sourceProjection, replacement, previousTransitionId, now };
-  return withTape([fields], (tape) => run('buildTransition', tape), Scrutiny.Arrays);
+  return callSharing(Scrutiny.Arrays, 'buildTransition', [fields]);
 }
 
 /** Whether `value` is a well-formed transition of this Session. Its id is not recomputed. */

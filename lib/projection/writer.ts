@@ -1,7 +1,9 @@
 /** The archive writer: stores a body, records the transition that hides it, and learns whether a rival won. */
 
-import { call, callStrictly } from '../bridge/call.js';
+import { call } from '../bridge/call.js';
 import { native } from '../bridge/native.js';
+import { onlyValue } from '../bridge/reply.js';
+import { withTape } from '../bridge/tape.js';
 import { Scrutiny } from '../bridge/walk.js';
 import { ARCHIVED_TOOL_RESULT_REWRITE_VERSION } from './constants.js';
 import {
@@ -105,12 +107,10 @@ async function write(
   const { sessionId } = services;
   const { runtimeEventId, turnId, toolCallId, toolName, result, serializedResult } = request;
   const { originalBytes, originalEstimatedTokens, reason, supersession } = request;
-  const bodySha256 = native.hashText(serializedResult);
-  const [sourceProjectionDigest, sourceIsValid] = callStrictly<[`sha256:${string}`, boolean]>(
-    Scrutiny.Arrays,
-    'archiveSource',
-    request.sourceProjection,
-  );
+  const [bodySha256, sourceProjectionDigest, sourceIsValid] = withTape((tape) => {
+    tape.append(request.sourceProjection);
+    return onlyValue<[string, `sha256:${string}`, boolean]>(native.archiveDigests(serializedResult, ...tape.seal()));
+  }, Scrutiny.Arrays);
   const previousTransitionId = request.previousTransitionId || undefined;
   const place = await services.archiveToolResult({
     sessionId,

@@ -63,7 +63,9 @@ pub fn of<'a>(arena: &'a Arena, identity: Value<'a>) -> Result<String> {
 pub fn of_ledger<'a>(arena: &'a Arena, identity: Value<'a>) -> Result<String> {
     LEDGER_IDENTITY.check(identity, "identity")?;
     let fields = json::plain(arena.array(LEDGER_FIELDS.map(|key| identity.get(key))))?;
-    Ok(format!("{LEDGER_PREFIX}{}", utf8_percent_encode(&fields, ESCAPED)))
+    let mut address = String::with_capacity(LEDGER_PREFIX.len() + 2 * fields.len()) + LEDGER_PREFIX;
+    address.extend(utf8_percent_encode(&fields, ESCAPED));
+    Ok(address)
 }
 
 pub fn of_artifact(identity: Value<'_>) -> Result<String> {

@@ -1,7 +1,7 @@
 //! The fold over the caller's values, as `lib/projection/fold.ts` lays them out.
 
 use super::projection::base_of;
-use crate::digest::Digest;
+use crate::digest::{Digest, Message};
 use crate::error::Result;
 use crate::fold::{self, Call, Link, Target};
 use crate::json::{self, Arena, Value};
@@ -52,7 +52,7 @@ pub fn chains<'a>(arena: &'a Arena, results: &[Value<'a>]) -> Result<Value<'a>> 
     let base =
         |result: &Value<'a>| Ok(base_of(arena, result.items().first().copied().unwrap_or_default())?.projection(arena));
     let bases = results.iter().map(base).collect::<Result<Vec<_>>>()?;
-    let mut digests = Digest::of_values(&bases.iter().flatten().copied().collect::<Vec<_>>())?.into_iter();
+    let mut digests = Digest::of_each(&bases.iter().flatten().copied().map(Message::Value).collect::<Vec<_>>())?.into_iter();
     let chain = |(result, base): (&Value<'a>, Option<_>)| match (result.items(), base.and_then(|_| digests.next())) {
         ([_, id, name, links @ ..], Some(base)) => {
             walk(arena, Hashed { base, call: call(*id, *name), links: links.as_chunks().0 })

@@ -5,6 +5,8 @@ mod invocation;
 pub mod pipeline;
 mod projection;
 
+pub use projection::archive_digests;
+
 use crate::error::Result;
 use crate::json::{self, Arena, Value};
 use crate::wire::Arguments;

@@ -23,7 +23,7 @@ const KEPT_BYTES_MAX: usize = 1024 * 1024;
 
 pub struct Batch {
     pub rule: String,
-    pub words: Vec<u16>,
+    pub words: Vec<u32>,
     /// The long strings, end to end. Spelling them is left to whichever thread takes the batch.
     pub units: Vec<u16>,
     /// Where each one ends in `units`.

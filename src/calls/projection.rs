@@ -3,9 +3,9 @@
 use crate::archive::stale::StalePolicy;
 use crate::archive::{self, address, placeholder};
 use crate::base::{self, Base};
-use crate::digest::Digest;
+use crate::digest::{Digest, Message};
 use crate::error::Result;
-use crate::json::{self, Arena, Value};
+use crate::json::{Arena, Value};
 use crate::projection::{self, PROJECTION, encode};
 use crate::transition::{self, Draft, loader};
 use crate::wire::Arguments;
@@ -48,9 +48,6 @@ pub fn call<'a>(arena: &'a Arena, name: &str, arguments: Arguments<'_, 'a>) -> R
         "address" => Value::Utf8(arena.str(&address::of(arena, first)?)),
         "parseAddress" => first.as_text().and_then(|text| address::parse(arena, text)).unwrap_or(Value::Null),
         "isLedgerIdentity" => address::LEDGER_IDENTITY.fits(first).into(),
-        "archiveSource" => {
-            arena.array([Value::from(Digest::of_value(first)?.to_text(arena)), PROJECTION.fits(first).into()])
-        }
         "archiveTransition" => archive_transition(arena, first, second)?,
         "protectedTurns" => {
             let turn_ids = second.items().iter().map(|id| id.as_text().unwrap_or_default());
@@ -116,6 +113,13 @@ fn build_transition<'a>(arena: &'a Arena, input: Value<'a>) -> Result<Value<'a>>
     transition::build(arena, &draft)
 }
 
+/// `[the body's SHA-256, the source's digest, whether the source is a projection]`
+pub fn archive_digests<'a>(arena: &'a Arena, body: &[u16], source: Value<'a>) -> Result<Value<'a>> {
+    let digests = Digest::of_each(&[Message::Units(body), Message::Value(source)])?;
+    let texts = [arena.spelled(&digests[0].hex()), digests[1].to_text(arena)].map(Value::from);
+    Ok(arena.array(texts.into_iter().chain([PROJECTION.fits(source).into()])))
+}
+
 fn archive_transition<'a>(arena: &'a Arena, placeholder: Value<'a>, input: Value<'a>) -> Result<Value<'a>> {
     let digest = input.get("sourceProjectionDigest").as_text().and_then(Digest::parse);
     let digest = digest.ok_or_else(|| error!(Type, "sourceProjectionDigest must be a digest"))?;
@@ -133,7 +137,7 @@ fn price_if_stale<'a>(arena: &'a Arena, input: Value<'a>) -> Result<Value<'a>> {
     let Some(shown) = base.projection(arena) else { return Ok(Value::Undefined) };
     let has_image = projection::artifact_parts(shown).next().is_some();
     // Most results are too small to be worth writing out.
-    let length_at_most = json::plain_bytes_at_most(projection::legacy_value(arena, shown));
+    let length_at_most = projection::legacy_value(arena, shown).extent().bytes_at_most();
     if !policy.wants(has_image, projection::text_tokens(length_at_most, chars_per_token)) {
         return Ok(Value::Undefined);
     }

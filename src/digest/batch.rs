@@ -1,4 +1,4 @@
-//! The digests of many values, taken two at a time.
+//! The digests of many messages, taken two at a time.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::json::{self, KeyOrder, Sink, Value};
 
 const INITIAL: State = root_fractions(2);
-/// A value that does not fit is hashed alone, where it lies.
+/// A message that does not fit is hashed alone, where it lies.
 const ROOM_BYTES: usize = 1024 * 1024;
 
 thread_local! {
@@ -35,11 +35,35 @@ impl Sink for Messages<'_> {
     }
 }
 
+/// What a digest is taken over.
+#[derive(Clone, Copy)]
+pub enum Message<'a> {
+    /// As [`Digest::of_value`].
+    Value(Value<'a>),
+    /// As [`Digest::of_units`].
+    Units(&'a [u16]),
+}
+
+impl Message<'_> {
+    fn digest_alone(self) -> Result<Digest> {
+        match self {
+            Self::Value(value) => Digest::of_value(value),
+            Self::Units(units) => Ok(Digest::of_units(units)),
+        }
+    }
+}
+
 impl Messages<'_> {
-    /// Adds a value's canonical text, and gives its range of blocks if it fits.
-    fn add(&mut self, value: Value<'_>) -> Result<Option<std::ops::Range<usize>>> {
+    /// Adds a message, and gives its range of blocks if it fits.
+    fn add(&mut self, message: Message<'_>) -> Result<Option<std::ops::Range<usize>>> {
         let start = self.length;
-        json::write(self, value, KeyOrder::Canonical)?;
+        match message {
+            Message::Value(value) => json::write(self, value, KeyOrder::Canonical)?,
+            Message::Units(units) => {
+                let (read, written) = encoding_rs::mem::convert_utf16_to_utf8_partial(units, &mut self.room[start..]);
+                self.length = if read == units.len() { start + written } else { self.room.len() };
+            }
+        }
         let (bits, end) = ((self.length - start) as u64 * 8, (self.length + 9).next_multiple_of(size_of::<Block>()));
         let padding = self.room.get_mut(self.length..end).and_then(<[u8]>::split_last_chunk_mut);
         let Some((zeros, length)) = padding else {
@@ -60,18 +84,17 @@ struct Job<'b> {
 }
 
 impl Digest {
-    /// [`Digest::of_value`] of each.
-    pub fn of_values(values: &[Value<'_>]) -> Result<Vec<Self>> {
-        if let [only] = values {
-            return Ok(vec![Self::of_value(*only)?]);
+    pub fn of_each(inputs: &[Message<'_>]) -> Result<Vec<Self>> {
+        if let [only] = inputs {
+            return Ok(vec![only.digest_alone()?]);
         }
-        let mut digests = vec![Self([0; 32]); values.len()];
+        let mut digests = vec![Self([0; 32]); inputs.len()];
         ROOM.with_borrow_mut(|room| {
             let (mut messages, mut ranges) = (Messages { room, length: 0 }, Vec::new());
-            for (index, value) in values.iter().enumerate() {
-                match messages.add(*value)? {
+            for (index, input) in inputs.iter().enumerate() {
+                match messages.add(*input)? {
                     Some(range) => ranges.push((index, range)),
-                    None => digests[index] = Self::of_value(*value)?,
+                    None => digests[index] = input.digest_alone()?,
                 }
             }
             // The longest go first, so that both lanes end at about the same time.
@@ -109,7 +132,12 @@ mod tests {
         let text = |length| (0..length).map(|at| char::from(b'#' + ((at * 7 + length) % 53) as u8)).collect::<String>();
         let values: Vec<Value<'_>> = lengths.iter().map(|length| arena.text(&text(*length)).into()).collect();
         let alone: Vec<_> = values.iter().map(|value| Digest::of_bytes(json::canonical(*value).unwrap())).collect();
-        assert_eq!(Digest::of_values(&values).unwrap(), alone, "{lengths:?}");
+        let units: Vec<Vec<u16>> =
+            values.iter().map(|value| json::canonical(*value).unwrap().encode_utf16().collect()).collect();
+        let as_values: Vec<_> = values.iter().copied().map(Message::Value).collect();
+        let as_units: Vec<_> = units.iter().map(|units| Message::Units(units)).collect();
+        assert_eq!(Digest::of_each(&as_values).unwrap(), alone, "{lengths:?}");
+        assert_eq!(Digest::of_each(&as_units).unwrap(), alone, "{lengths:?}");
     }
 
     #[test]

@@ -3,6 +3,8 @@
 mod batch;
 mod lanes;
 
+pub use batch::Message;
+
 use std::fmt;
 
 use sha2::{Digest as _, Sha256};
@@ -57,12 +59,12 @@ impl Digest {
     }
 
     pub fn hex(self) -> String {
-        hex::encode(self.0)
+        self.spell(&mut [0; _])[Self::PREFIX.len()..].to_owned()
     }
 
     /// `prefix` and the first 32 hex digits: the form of Maka's content-derived ids.
     pub fn id(self, prefix: &str) -> String {
-        format!("{prefix}{}", hex::encode(&self.0[..16]))
+        [prefix, &self.spell(&mut [0; _])[Self::PREFIX.len()..][..32]].concat()
     }
 }
 
@@ -86,11 +88,10 @@ impl Hasher {
 impl Sink for Hasher {
     #[inline(always)]
     fn push(&mut self, text: &str) {
-        let Some(room) = self.pending.get_mut(self.length..self.length + text.len()) else {
-            return self.flush_with(text);
-        };
+        let end = self.length + text.len();
+        let Some(room) = self.pending.get_mut(self.length..end) else { return self.flush_with(text) };
         copy_short(room, text.as_bytes());
-        self.length += text.len();
+        self.length = end;
     }
 }
 

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::{Array, Object, Shape, Text, Value, compare_keys, spell};
+use super::{Array, Extent, Object, Shape, Text, Value, compare_keys, spell};
 
 #[derive(Default)]
 pub struct Arena {
@@ -63,7 +63,8 @@ impl Arena {
     }
 
     #[inline(always)]
-    pub fn alloc<T>(&self, value: T) -> &T {
+    #[expect(clippy::mut_from_ref, reason = "each call gives memory of its own")]
+    pub fn alloc<T>(&self, value: T) -> &mut T {
         self.memory.alloc(value)
     }
 
@@ -103,7 +104,8 @@ impl Arena {
     pub fn shape<'a>(&'a self, keys: &'a [Text<'a>]) -> &'a Shape<'a> {
         let canonical_order = self.memory.alloc_slice_fill_iter(0..keys.len() as u32);
         canonical_order.sort_unstable_by(|&left, &right| compare_keys(keys[left as usize], keys[right as usize]));
-        self.alloc(Shape { keys, canonical_order, key_bytes: keys.iter().map(|key| key.spelled().len()).sum() })
+        let key_bytes = keys.iter().map(|key| key.spelled().len()).sum();
+        self.alloc(Shape { keys, is_sorted: canonical_order.is_sorted(), canonical_order, key_bytes })
     }
 
     pub fn array<'a>(&'a self, items: impl IntoIterator<Item = impl Into<Value<'a>>>) -> Value<'a> {
@@ -111,7 +113,7 @@ impl Arena {
     }
 
     pub fn array_of<'a>(&'a self, items: &'a [Value<'a>]) -> Value<'a> {
-        Value::Array(self.alloc(Array { items, plain: true, origin: None }))
+        Value::Array(self.alloc(Array { items, plain: true, origin: None, inside: Extent::of(items) }))
     }
 
     /// An object with exactly these members, `Undefined` ones too.
@@ -121,7 +123,7 @@ impl Arena {
     }
 
     pub fn object_of<'a>(&'a self, shape: &'a Shape<'a>, values: &'a [Value<'a>]) -> Value<'a> {
-        Value::Object(self.alloc(Object { shape, values, plain: true, origin: None }))
+        Value::Object(self.alloc(Object { shape, values, plain: true, origin: None, inside: Extent::of(values) }))
     }
 
     /// `{...object, [key]: value}`: an existing key keeps its place and a new one goes last.

@@ -1,6 +1,7 @@
 //! JavaScript values as Rust sees them, and their JSON text, byte for byte as V8 writes it.
 
 mod arena;
+mod extent;
 mod parse;
 pub mod spell;
 mod text;
@@ -8,11 +9,12 @@ mod value;
 mod write;
 
 pub use arena::Arena;
+pub use extent::{Extent, Oddities};
 pub use parse::parse;
 pub use text::{Text, TextBuf};
 pub use value::{Array, Object, Shape, Value, compare_keys};
 pub use write::{
-    KeyOrder, Sink, canonical, describe_refused, plain, plain_bytes, plain_bytes_at_most, write, write_number,
+    KeyOrder, Sink, canonical, describe_refused, plain, plain_bytes, write, write_number,
 };
 
 /// No value in memory is nested deeper, so every recursion over one is bounded.

@@ -64,7 +64,7 @@ proptest! {
         let key = arena.text_from_units(&key);
         for member in [number.into(), (-1.2345678901234567e-6).into(), key.into()] {
             let value = arena.array([arena.object([(key, member)].into_iter()); 3]);
-            prop_assert!(plain_bytes_at_most(value) >= plain_bytes(value).unwrap());
+            prop_assert!(value.extent().bytes_at_most() >= plain_bytes(value).unwrap());
         }
     }
 }

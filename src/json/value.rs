@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Text;
+use super::{Extent, Text};
 
 /// A JavaScript value. Rules get whatever a caller passed, so this holds more than JSON can.
 // A tag as wide as the fields keeps every copy to whole words.
@@ -34,6 +34,8 @@ pub struct Array<'a> {
     pub plain: bool,
     /// Which of the caller's objects this is, so that a reply can hand back the very same one.
     pub origin: Option<u32>,
+    /// Of `items`.
+    pub inside: Extent,
 }
 
 #[derive(Debug)]
@@ -44,6 +46,8 @@ pub struct Object<'a> {
     pub plain: bool,
     /// As [`Array::origin`].
     pub origin: Option<u32>,
+    /// Of `values`.
+    pub inside: Extent,
 }
 
 /// The keys of an object. Like objects share one, so their keys are sorted once.
@@ -54,16 +58,20 @@ pub struct Shape<'a> {
     pub canonical_order: &'a [u32],
     /// The length of all the keys' spellings.
     pub key_bytes: usize,
+    /// Whether `keys` are in canonical order already.
+    pub is_sorted: bool,
 }
 
 /// Canonical key order: array indexes first, by value, then the rest by UTF-16 code unit.
 pub fn compare_keys(left: Text<'_>, right: Text<'_>) -> Ordering {
-    // Most pairs of keys start with different letters.
-    if let ([ours @ b'a'..=b'z', ..], [theirs @ b'a'..=b'z', ..]) =
-        (left.spelled().as_bytes(), right.spelled().as_bytes())
-        && ours != theirs
-    {
-        return ours.cmp(theirs);
+    // Most keys are words, which compare as their bytes do.
+    for (ours, theirs) in left.spelled().bytes().zip(right.spelled().bytes()) {
+        if !ours.is_ascii_alphabetic() || !theirs.is_ascii_alphabetic() {
+            break;
+        }
+        if ours != theirs {
+            return ours.cmp(&theirs);
+        }
     }
     match (array_index(left), array_index(right)) {
         (Some(left), Some(right)) => left.cmp(&right),
@@ -148,6 +156,10 @@ impl<'a> Value<'a> {
     /// An array's items; none for anything else.
     pub fn items(self) -> &'a [Value<'a>] {
         self.as_array().unwrap_or_default()
+    }
+
+    pub fn extent(self) -> Extent {
+        Extent::of(&[self])
     }
 
     /// An array's items or an object's values; none for anything else.

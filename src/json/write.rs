@@ -43,22 +43,6 @@ pub fn plain_bytes(value: Value<'_>) -> Result<usize> {
     collect(value, KeyOrder::Own)
 }
 
-/// An upper bound on [`plain_bytes`] that spells no number.
-pub fn plain_bytes_at_most(value: Value<'_>) -> usize {
-    /// The longest number, or any value's quotes or brackets, with a comma and a key's punctuation.
-    const VALUE_BYTES: usize = 32;
-    fn of_all(values: &[Value<'_>]) -> usize {
-        let content = |value: &Value<'_>| match value {
-            Value::String(text) => text.spelled().len(),
-            Value::Array(array) => of_all(array.items),
-            Value::Object(object) => object.shape.key_bytes + of_all(object.values),
-            _ => 0,
-        };
-        values.len() * VALUE_BYTES + values.iter().map(content).sum::<usize>()
-    }
-    of_all(&[value])
-}
-
 fn collect<S: Sink + Default>(value: Value<'_>, order: KeyOrder) -> Result<S> {
     let mut sink = S::default();
     write(&mut sink, value, order)?;

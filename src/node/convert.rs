@@ -6,6 +6,11 @@ use napi::{Env, JsValue, Status, ValueType, check_status, sys};
 use crate::error::{Code, Error};
 use crate::wire::{Attachment, Chunk};
 
+/// The words of a tape that are in use. JavaScript keeps them signed, which V8 handles faster.
+pub fn words(words: &[i32], length: u32) -> &[u32] {
+    bytemuck::cast_slice(&words[..length as usize])
+}
+
 /// Copies a tape's long strings and byte arrays out of JavaScript.
 pub fn attachments(env: &Env, attached: &Array) -> napi::Result<Vec<Attachment>> {
     let mut units = Vec::new();

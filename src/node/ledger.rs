@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use napi::bindgen_prelude::{Array, Function, ToNapiValue, Uint16ArraySlice};
+use napi::bindgen_prelude::{Array, Function, ToNapiValue, Int32ArraySlice};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, JsValue, Status, check_status, sys};
 use napi_derive::napi;
@@ -77,13 +77,13 @@ impl NativeLedger {
         &self,
         env: &Env,
         name: String,
-        words: Uint16ArraySlice,
+        words: Int32ArraySlice,
         length: u32,
         attached: Array,
     ) -> napi::Result<()> {
         let job = Job::Named {
             name,
-            words: words[..length as usize].to_vec(),
+            words: convert::words(&words, length).to_vec(),
             attachments: convert::attachments(env, &attached)?,
         };
         let job = if self.is_waiting.get() { job.prepared() } else { job };

@@ -8,12 +8,11 @@ mod pipeline;
 use std::cell::Cell;
 
 use napi::Env;
-use napi::bindgen_prelude::{Array, Uint16ArraySlice, Unknown};
+use napi::bindgen_prelude::{Array, Int32ArraySlice, Unknown};
 use napi_derive::napi;
 
 use crate::calls;
-use crate::digest::Digest;
-use crate::error::contain_panic;
+use crate::error::{Result, contain_panic};
 use crate::json::{Arena, Value};
 use crate::wire::{Arguments, Reply, Tape};
 use convert::Answer;
@@ -25,12 +24,37 @@ thread_local! {
 
 /// Runs the pure rule `name` on the first `length` words of a tape.
 #[napi(catch_unwind)]
-pub fn call(env: &Env, name: String, words: Uint16ArraySlice, length: u32, attached: Array) -> napi::Result<Answer> {
-    let attachments = convert::attachments(env, &attached)?;
-    let tape = Tape { words: &words[..length as usize], attachments: &attachments };
+pub fn call(env: &Env, name: String, words: Int32ArraySlice, length: u32, attached: Array) -> napi::Result<Answer> {
+    answer(env, convert::words(&words, length), &attached, |arena, arguments| calls::call(arena, &name, arguments))
+}
+
+/// [`calls::archive_digests`], with the source on the tape. A tape would spell the body only to have it read back.
+#[napi(catch_unwind)]
+pub fn archive_digests(
+    env: &Env,
+    body: Unknown,
+    words: Int32ArraySlice,
+    length: u32,
+    attached: Array,
+) -> napi::Result<Answer> {
+    let mut units = Vec::new();
+    convert::read_utf16(env, body, &mut units)?;
+    answer(env, convert::words(&words, length), &attached, |arena, arguments| {
+        calls::archive_digests(arena, &units, arguments.at(0))
+    })
+}
+
+fn answer(
+    env: &Env,
+    words: &[u32],
+    attached: &Array,
+    rule: impl for<'a> FnOnce(&'a Arena, Arguments<'_, 'a>) -> Result<Value<'a>>,
+) -> napi::Result<Answer> {
+    let attachments = convert::attachments(env, attached)?;
+    let tape = Tape { words, attachments: &attachments };
     let mut arena = ARENA.take();
     let answer = contain_panic(|| {
-        Ok(match calls::call(&arena, &name, Arguments(&tape.read(&arena)?))? {
+        Ok(match rule(&arena, Arguments(&tape.read(&arena)?))? {
             Value::Bool(flag) => Answer::Flag(flag),
             Value::Utf8(text) => Answer::Made(convert::string(env, text)),
             value => {
@@ -43,12 +67,4 @@ pub fn call(env: &Env, name: String, words: Uint16ArraySlice, length: u32, attac
     arena.recycle();
     ARENA.set(arena);
     answer.map_err(|error| convert::throw(env, &error))
-}
-
-/// The SHA-256 of a string's UTF-8, in hex. A tape would spell the string only to have it read back.
-#[napi(catch_unwind)]
-pub fn hash_text(env: &Env, text: Unknown) -> napi::Result<String> {
-    let mut units = Vec::new();
-    convert::read_utf16(env, text, &mut units)?;
-    Ok(Digest::of_units(&units).hex())
 }

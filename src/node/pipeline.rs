@@ -1,7 +1,7 @@
 //! [`pipeline::Pipeline`] for `lib/bridge/batch.ts`.
 
 use napi::Env;
-use napi::bindgen_prelude::{Array, Uint16ArraySlice};
+use napi::bindgen_prelude::{Array, Int32ArraySlice};
 use napi_derive::napi;
 
 use super::convert::{self, Answer};
@@ -24,13 +24,13 @@ impl Pipeline {
         &mut self,
         env: &Env,
         rule: String,
-        words: Uint16ArraySlice,
+        words: Int32ArraySlice,
         length: u32,
         attached: Array,
     ) -> napi::Result<()> {
         let mut units = self.0.spare_units();
         let ends = convert::long_strings(env, &attached, &mut units)?;
-        self.0.push(Batch { rule, words: words[..length as usize].to_vec(), units, ends });
+        self.0.push(Batch { rule, words: convert::words(&words, length).to_vec(), units, ends });
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! What makes a value a projection. These limits feed legacy digests: changing one strands stored transitions.
 
 use crate::error::Result;
-use crate::json::{self, Value};
+use crate::json::{self, Oddities, Value};
 use crate::schema::Rule::{self, All, Any, Closed, Equals, ListOf, OneOf, Str, Tagged, Test, True};
 use crate::schema::{Field, optional, required};
 
@@ -70,7 +70,7 @@ pub fn check(projection: Value<'_>) -> Result<()> {
 }
 
 fn is_within_max_bytes(projection: Value<'_>) -> bool {
-    json::plain_bytes_at_most(projection) <= MAX_BYTES
+    projection.extent().bytes_at_most() <= MAX_BYTES
         || json::plain_bytes(projection).is_ok_and(|bytes| bytes <= MAX_BYTES)
 }
 
@@ -90,17 +90,8 @@ fn is_relative_path(value: Value<'_>) -> bool {
 }
 
 fn is_bounded_json(value: Value<'_>) -> bool {
-    fn are_bounded(values: &[Value<'_>], depth: usize, nodes: &mut usize) -> bool {
-        *nodes += values.len();
-        (depth <= MAX_JSON_DEPTH || values.is_empty())
-            && *nodes <= MAX_JSON_NODES
-            && values.iter().all(|value| match value {
-                Value::Null | Value::Bool(_) | Value::String(_) => true,
-                Value::Number(number) => number.is_finite(),
-                Value::Array(array) => are_bounded(array.items, depth + 1, nodes),
-                Value::Object(object) => object.plain && are_bounded(object.values, depth + 1, nodes),
-                _ => false,
-            })
-    }
-    are_bounded(&[value], 0, &mut 0)
+    let extent = value.extent();
+    usize::from(extent.depth) <= MAX_JSON_DEPTH
+        && extent.values as usize <= MAX_JSON_NODES
+        && !extent.oddities.contains(Oddities::NOT_JSON)
 }

@@ -64,7 +64,7 @@ pub fn build<'a>(arena: &'a Arena, draft: &Draft<'a>) -> Result<Value<'a>> {
         "version": VERSION,
         "sessionId": draft.session_id,
         "target": draft.target,
-        "sourceProjectionDigest": arena.spelled(&draft.source_digest.to_string()),
+        "sourceProjectionDigest": draft.source_digest.to_text(arena),
         "replacement": draft.replacement,
         "previousTransitionId": draft.previous_id.filter(|id| !id.is_empty()),
     });

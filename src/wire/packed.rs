@@ -62,7 +62,7 @@ impl Sections {
         varint::push(&mut self.tape, number);
     }
 
-    pub(super) fn push_text(&mut self, text: Text<'_>) {
+    fn push_text(&mut self, text: Text<'_>) {
         let (ascii_start, utf16_start) = (self.ascii.len(), self.utf16.len());
         if text.push_ascii(&mut self.ascii) {
             self.push_tag(tag::ASCII, self.ascii.len() - ascii_start);
@@ -72,7 +72,7 @@ impl Sections {
         }
     }
 
-    fn push_utf8(&mut self, text: &str) {
+    pub(super) fn push_utf8(&mut self, text: &str) {
         if text.is_ascii() {
             self.ascii.extend_from_slice(text.as_bytes());
             return self.push_tag(tag::ASCII, text.len());
@@ -145,7 +145,7 @@ impl<'a> Names<'a> for ShapeList<'a> {
 }
 
 /// The keys of one entry in a shapes section.
-pub(super) fn keys_of(shape: &[u8]) -> Option<impl Iterator<Item = Text<'_>> + Clone> {
+fn keys_of(shape: &[u8]) -> Option<impl Iterator<Item = Text<'_>>> {
     let (keys, mut start) = (str::from_utf8(shape).ok()?, 0);
     let ends = (0..shape.len()).filter(|at| shape[*at] == b'\n');
     Some(ends.map(move |end| Text::from_spelled(&keys[std::mem::replace(&mut start, end + 1)..end])))

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use super::packed::{Names, Sections, ShapeList, keys_of, malformed, tag};
+use super::packed::{Names, Sections, ShapeList, malformed, tag};
 use super::{Attachment, Packed, varint};
 use crate::error::Result;
 use crate::json::{Shape, Value};
@@ -16,7 +16,7 @@ pub type Chunk = Sections;
 const CHUNK_BYTES: usize = 96 * 1024;
 
 mod step {
-    /// Defines the next shape: a count, then its keys.
+    /// Defines the next shape: one string, its entry in a shapes section.
     pub const SHAPE: u8 = 0;
     /// A value of the reply: a count of shapes, their numbers, then the value.
     pub const ITEM: u8 = 1;
@@ -118,9 +118,8 @@ impl<'s> Reply<'s> {
         if let Some(number) = self.shapes.get(shape) {
             return Ok(*number);
         }
-        let keys = keys_of(shape).ok_or_else(malformed)?;
-        self.chunk.push_tag(step::SHAPE, keys.clone().count());
-        keys.for_each(|key| self.chunk.push_text(key));
+        self.chunk.tape.push(step::SHAPE);
+        self.chunk.push_utf8(str::from_utf8(shape).map_err(|_| malformed())?);
         let number = self.shapes.len();
         self.shapes.insert(shape.into(), number);
         Ok(number)

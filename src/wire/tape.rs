@@ -1,31 +1,28 @@
 //! Reads the tape that `lib/bridge/tape.ts` writes.
 //!
-//! Walking objects through Node-API costs more than the work we came for, so JavaScript flattens them into 16-bit
+//! Walking objects through Node-API costs more than the work we came for, so JavaScript flattens them into 32-bit
 //! words. Each value starts with a head: a tag in the low four bits and a number in the rest.
 //!
-//! The words come in pages: three 32-bit counts, then that many words of values, code units of their tiny strings, and
-//! code units of their other short strings.
+//! The words come in pages: three counts, then that many words of values, code units of their tiny strings, and code
+//! units of their other short strings. The first word says where the arguments' pages end. Those that follow hold the
+//! shapes, each an array of keys.
 
 use crate::error;
 use crate::error::Result;
-use crate::json::{Arena, Array, DEPTH_MAX, Object, Shape, Text, Value, spell};
+use crate::json::{Arena, Array, DEPTH_MAX, Extent, Object, Shape, Text, Value, spell};
 
-/// A head with this number is followed by the real one, in two words.
-const WIDE: u16 = 0xFFF;
 const TINY_UNITS_MAX: usize = 12;
 
 mod tag {
-    pub const CONSTANT: u16 = 0;
-    pub const INTEGER: u16 = 1;
-    pub const FLOAT: u16 = 2;
-    pub const STRING: u16 = 3;
-    pub const ATTACHMENT: u16 = 4;
-    pub const ARRAY: u16 = 5;
-    pub const EXOTIC_ARRAY: u16 = 6;
-    pub const OBJECT: u16 = 7;
-    pub const INSTANCE: u16 = 8;
-    /// Defines the next shape, ahead of the argument that first uses it.
-    pub const SHAPE: u16 = 9;
+    pub const CONSTANT: u32 = 0;
+    pub const INTEGER: u32 = 1;
+    pub const FLOAT: u32 = 2;
+    pub const STRING: u32 = 3;
+    pub const ATTACHMENT: u32 = 4;
+    pub const ARRAY: u32 = 5;
+    pub const EXOTIC_ARRAY: u32 = 6;
+    pub const OBJECT: u32 = 7;
+    pub const INSTANCE: u32 = 8;
 }
 
 const CONSTANTS: [Value<'static>; 11] = [
@@ -69,7 +66,7 @@ impl<'a> Arguments<'_, 'a> {
 
 /// The arguments of one call, still to be read.
 pub struct Tape<'a> {
-    pub words: &'a [u16],
+    pub words: &'a [u32],
     pub attachments: &'a [Attachment],
 }
 
@@ -88,16 +85,26 @@ impl<'a> Tape<'a> {
 
     /// The values on the tape. Arrays and objects get their origins in the order that they start.
     pub fn read(&self, arena: &'a Arena) -> Result<Vec<Value<'a>>> {
-        let mut reader = Reader {
-            arena,
-            pages: self.words,
-            words: &[],
-            strings: Default::default(),
-            attachments: self.attachments,
-            shapes: Vec::new(),
-            containers: 0,
+        let read = || {
+            let (values, shapes) = self.words.split_at_checked(*self.words.first()? as usize)?;
+            let reader = |pages, shapes| Reader {
+                arena,
+                pages,
+                words: &[],
+                strings: Default::default(),
+                attachments: self.attachments,
+                shapes,
+                containers: 0,
+            };
+            let shape = |keys: Value<'a>| {
+                let mut keys = keys.as_array()?.iter();
+                let keys = arena.try_slice(keys.len(), || keys.next().and_then(|key| key.as_text()).ok_or(()));
+                Some(arena.shape(keys.ok()?))
+            };
+            let shapes = reader(shapes, Vec::new()).all()?.into_iter().map(shape).collect::<Option<_>>()?;
+            reader(values.get(1..)?, shapes).all()
         };
-        reader.arguments().ok_or_else(|| error!(Type, "malformed tape"))
+        read().ok_or_else(|| error!(Type, "malformed tape"))
     }
 }
 
@@ -111,9 +118,9 @@ struct Strings<'a> {
 
 struct Reader<'a> {
     arena: &'a Arena,
-    pages: &'a [u16],
+    pages: &'a [u32],
     /// What is left of this page's values, and of its tiny and its other short strings.
-    words: &'a [u16],
+    words: &'a [u32],
     strings: [Strings<'a>; 2],
     attachments: &'a [Attachment],
     shapes: Vec<&'a Shape<'a>>,
@@ -123,10 +130,11 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     #[cold]
     fn turn_page(&mut self) -> Option<()> {
-        let [words, units @ ..] = bytemuck::cast::<[u16; 6], [u32; 3]>(self.pages.split_off(..6)?.try_into().ok()?);
-        self.words = self.pages.split_off(..words as usize)?;
-        for (strings, count) in self.strings.iter_mut().zip(units) {
-            let units = self.pages.split_off(..count as usize)?;
+        let [words, tiny, joined] = <[u32; 3]>::try_from(self.pages.split_off(..3)?).ok()?.map(|count| count as usize);
+        self.words = self.pages.split_off(..words)?;
+        let mut text: &[u16] = bytemuck::cast_slice(self.pages.split_off(..(tiny + joined).div_ceil(2))?);
+        for (strings, count) in self.strings.iter_mut().zip([tiny, joined]) {
+            let units = text.split_off(..count)?;
             let is_literal = units.iter().fold(true, |all, &unit| all & spell::is_literal_ascii(unit));
             *strings =
                 Strings { units, literal: if is_literal { self.arena.text_from_units(units).spelled() } else { "" } };
@@ -139,65 +147,63 @@ impl<'a> Reader<'a> {
         self.words.len() + self.pages.len()
     }
 
-    #[inline(always)]
-    fn head(&mut self) -> Option<(u16, usize)> {
-        if self.words.is_empty() {
-            self.turn_page()?;
-        }
-        let head = *self.words.split_off_first()?;
-        let number = match head >> 4 {
-            WIDE => bytemuck::cast::<[u16; 2], u32>(self.fixed()?) as usize,
-            narrow => narrow.into(),
-        };
-        Some((head & 0xF, number))
-    }
-
-    fn fixed<const WORDS: usize>(&mut self) -> Option<[u16; WORDS]> {
-        self.words.split_off(..WORDS)?.try_into().ok()
-    }
-
-    fn arguments(&mut self) -> Option<Vec<Value<'a>>> {
-        let mut arguments = Vec::new();
+    fn all(mut self) -> Option<Vec<Value<'a>>> {
+        let mut values = Vec::new();
         while self.remaining() > 0 {
             if self.words.is_empty() {
                 self.turn_page()?;
-            }
-            if self.words.first()? & 0xF == tag::SHAPE {
-                self.define_shape()?;
             } else {
-                arguments.push(Value::Undefined);
-                self.fill(arguments.last_mut().map(std::slice::from_mut)?, 0)?;
+                values.push(Value::Undefined);
+                self.fill(values.last_mut().map(std::slice::from_mut)?, 0, &mut Extent::default())?;
             }
         }
-        Some(arguments)
+        Some(values)
     }
 
-    /// Reads a value into each place. Returning them one by one would copy each, at thrice the cost.
-    fn fill(&mut self, places: &mut [Value<'a>], depth: usize) -> Option<()> {
+    /// Reads a value into each place, and their extent into `whole`. Returning either would stall on copying it.
+    fn fill(&mut self, places: &mut [Value<'a>], depth: usize, whole: &mut Extent) -> Option<()> {
+        let mut extent = Extent::default();
         for place in places {
-            let (tag, number) = self.head()?;
+            if self.words.is_empty() {
+                self.turn_page()?;
+            }
+            let head = *self.words.split_off_first()?;
+            let (tag, number) = (head & 0xF, head as usize >> 4);
+            // Measured in each arm, where its kind is already known.
+            macro_rules! put {
+                ($value:expr) => {{
+                    let value: Value<'a> = $value;
+                    extent.add(&value);
+                    *place = value;
+                }};
+            }
             match tag {
-                tag::CONSTANT => *place = *CONSTANTS.get(number)?,
-                tag::INTEGER => *place = (number as u32).into(),
-                tag::FLOAT => *place = Value::Number(bytemuck::cast::<[u16; 4], f64>(self.fixed()?)),
-                tag::STRING => *place = self.short_string(number)?.into(),
-                tag::ATTACHMENT => match self.attachments.get(number)? {
-                    Attachment::Text(spelled) => *place = Text::from_spelled(spelled).into(),
-                    Attachment::Bytes(bytes) => *place = Value::Bytes(bytes),
-                },
+                tag::CONSTANT => put!(*CONSTANTS.get(number)?),
+                tag::INTEGER => put!((head >> 4).into()),
+                tag::FLOAT => {
+                    put!(Value::Number(bytemuck::cast::<[u32; 2], f64>(self.words.split_off(..2)?.try_into().ok()?)))
+                }
+                tag::STRING => put!(self.short_string(number)?.into()),
+                tag::ATTACHMENT => put!(match self.attachments.get(number)? {
+                    Attachment::Text(spelled) => Text::from_spelled(spelled).into(),
+                    Attachment::Bytes(bytes) => Value::Bytes(bytes),
+                }),
                 tag::ARRAY | tag::EXOTIC_ARRAY => {
-                    let (origin, items) = self.children(number, depth)?;
-                    *place = Value::Array(self.arena.alloc(Array { items, plain: tag == tag::ARRAY, origin }));
+                    let (plain, origin) = (tag == tag::ARRAY, self.next_origin());
+                    let array = self.arena.alloc(Array { items: &[], plain, origin, inside: Extent::default() });
+                    array.items = self.children(number, depth, &mut array.inside)?;
+                    put!(Value::Array(array));
                 }
                 tag::OBJECT | tag::INSTANCE => {
-                    let shape = *self.shapes.get(number)?;
-                    let (origin, values) = self.children(shape.keys.len(), depth)?;
-                    *place =
-                        Value::Object(self.arena.alloc(Object { shape, values, plain: tag == tag::OBJECT, origin }));
+                    let (shape, plain, origin) = (*self.shapes.get(number)?, tag == tag::OBJECT, self.next_origin());
+                    let object = self.arena.alloc(Object { shape, values: &[], plain, origin, inside: Extent::default() });
+                    object.values = self.children(shape.keys.len(), depth, &mut object.inside)?;
+                    put!(Value::Object(object));
                 }
                 _ => return None,
             }
         }
+        *whole = extent;
         Some(())
     }
 
@@ -213,25 +219,18 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn children(&mut self, count: usize, depth: usize) -> Option<(Option<u32>, &'a [Value<'a>])> {
+    fn children(&mut self, count: usize, depth: usize, extent: &mut Extent) -> Option<&'a [Value<'a>]> {
         if depth == DEPTH_MAX || count > self.remaining() {
             return None;
         }
-        let origin = self.containers;
-        self.containers += 1;
         let children = self.arena.places(count);
-        self.fill(children, depth + 1)?;
-        Some((Some(origin), children))
+        self.fill(children, depth + 1, extent)?;
+        Some(children)
     }
 
-    fn define_shape(&mut self) -> Option<()> {
-        let key_count = self.head().map(|(_, count)| count).filter(|count| *count <= self.remaining())?;
-        let keys = self.arena.places(key_count);
-        self.fill(keys, 0)?;
-        let mut keys = keys.iter();
-        let keys = self.arena.try_slice(key_count, || keys.next().and_then(|key| key.as_text()).ok_or(()));
-        self.shapes.push(self.arena.shape(keys.ok()?));
-        Some(())
+    fn next_origin(&mut self) -> Option<u32> {
+        self.containers += 1;
+        Some(self.containers - 1)
     }
 }
 
@@ -239,10 +238,10 @@ impl<'a> Reader<'a> {
 mod tests {
     use super::*;
 
-    /// `{"k": ["é", 7]}`: a page that defines the shape, and one with the value.
-    const WORDS: [u16; 20] = [2, 0, 1, 0, 0, 0, 0x19, 0x13, 0x6B, 4, 0, 1, 0, 0, 0, 0x07, 0x25, 0x13, 0x71, 0xE9];
+    /// `{"k": ["é", 7]}`: a page with the value, and one with its shape.
+    const WORDS: [u32; 15] = [9, 4, 1, 0, 0x07, 0x25, 0x13, 0x71, 0xE9, 2, 1, 0, 0x15, 0x13, 0x6B];
 
-    fn read(words: &[u16]) -> Result<Vec<String>> {
+    fn read(words: &[u32]) -> Result<Vec<String>> {
         let arena = Arena::default();
         Tape { words, attachments: &[] }.read(&arena)?.into_iter().map(crate::json::plain).collect()
     }
@@ -250,8 +249,8 @@ mod tests {
     #[test]
     fn a_tape_is_read_whole_or_refused() {
         assert_eq!(read(&WORDS).unwrap(), [r#"{"k":["é",7]}"#]);
-        assert!((10..WORDS.len()).all(|length| read(&WORDS[..length]).is_err()));
-        // An array of four billion items, on a tape that ends there.
-        assert!(read(&[3, 0, 0, 0, 0, 0, 0xFFF5, 0xFFFF, 0xFFFF]).is_err());
+        assert!((0..WORDS.len()).all(|length| read(&WORDS[..length]).is_err()));
+        // An array of 268 million items, on a tape that ends there.
+        assert!(read(&[5, 1, 0, 0, 0xFFFF_FFF5]).is_err());
     }
 }

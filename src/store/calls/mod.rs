@@ -110,7 +110,7 @@ fn find(name: &str) -> Option<(Access, Handler)> {
 
 /// A call, with its arguments as they were when it was made.
 pub enum Job {
-    Named { name: String, words: Vec<u16>, attachments: Vec<Attachment> },
+    Named { name: String, words: Vec<u32>, attachments: Vec<Attachment> },
     Append(Box<NewEvent>),
 }
 

@@ -151,11 +151,8 @@ impl<'a> Cutter<'a> {
 
 /// Roughly the packed size of a value, unless it is large enough to be a body.
 fn small_weight(value: Value<'_>) -> Option<usize> {
-    fn spend(value: Value<'_>, budget: usize) -> Option<usize> {
-        let own = 2 + value.as_str().map_or(0, str::len);
-        value.children().iter().try_fold(budget.checked_sub(own)?, |budget, child| spend(*child, budget))
-    }
-    spend(value, BODY_BYTES_MIN).map(|left| BODY_BYTES_MIN - left)
+    let extent = value.extent();
+    Some(2 * extent.values as usize + extent.string_bytes as usize).filter(|weight| *weight <= BODY_BYTES_MIN)
 }
 
 /// Whether two JSON values are equal, key order included.

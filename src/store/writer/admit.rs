@@ -1,11 +1,9 @@
 //! What a record must be to be stored, and the form that it is stored in.
 
-use std::borrow::Cow;
-
 use crate::bail;
 use crate::error::{Code, Result};
 use crate::invocation;
-use crate::json::{self, Arena, Array, Object, Value};
+use crate::json::{self, Arena, Array, Extent, Object, Oddities, Value};
 use crate::schema::Rule::{self, Bool, Closed, NonEmpty, Num, OneOf, Open, Str};
 use crate::schema::{optional, required};
 use crate::wire::Tape;
@@ -54,7 +52,7 @@ pub fn event<'a>(arena: &'a Arena, event: Value<'a>) -> Result<Value<'a>> {
     let event = tidy(tidy(event, "content", &|content| content), "refs", &|refs| refs);
     let event = tidy(event, "actions", &|actions| tidy(actions, "tokenUsage", &|usage| usage));
     check_json(event, "event")?;
-    Ok(text_first(arena, sorted(arena, event).unwrap_or(event)))
+    Ok(text_first(arena, sorted(arena, event)))
 }
 
 /// Maka's reads give a text content's `kind` and `text` before its other keys.
@@ -95,7 +93,7 @@ pub fn check_json(value: Value<'_>, name: &str) -> Result<()> {
         Some(flaw) => {
             bail!(Type, "{name}{} is {flaw}, which JSON cannot hold", spell_path(value, path.into_iter().rev().skip(1)))
         }
-        None if json::plain_bytes_at_most(value) <= RECORD_BYTES_MAX => Ok(()),
+        None if value.extent().bytes_at_most() <= RECORD_BYTES_MAX => Ok(()),
         None => match json::plain_bytes(value)? {
             ..=RECORD_BYTES_MAX => Ok(()),
             bytes => bail!(TooLarge, "the {name} is {bytes} bytes as JSON, and the limit is 64 MiB"),
@@ -124,6 +122,10 @@ fn own_flaw(value: &Value<'_>, depth: usize) -> Option<&'static str> {
 /// The first thing that is wrong with any of `values`. The indexes that lead to it are added to `path`, last first.
 fn first_flaw(values: &[Value<'_>], depth: usize, path: &mut Vec<usize>) -> Option<&'static str> {
     for (index, value) in values.iter().enumerate() {
+        let Extent { oddities, depth: below, .. } = value.extent();
+        if Oddities::UNSORTED_KEYS.contains(oddities) && depth + usize::from(below) < NESTING_MAX {
+            continue;
+        }
         let flaw = own_flaw(value, depth).or_else(|| match value.children() {
             [] => None,
             children => first_flaw(children, depth + 1, path),
@@ -145,20 +147,11 @@ fn spell_path(mut value: Value<'_>, indexes: impl Iterator<Item = usize>) -> Str
     indexes.map(step).collect()
 }
 
-/// Key order reaches archive hashes, so every reader must get the same one. `None` if it is in order already.
-fn sorted<'a>(arena: &'a Arena, value: Value<'a>) -> Option<Value<'a>> {
-    let mut children = Cow::Borrowed(value.children());
-    for (index, child) in value.children().iter().enumerate().filter(|(_, child)| !child.children().is_empty()) {
-        if let Some(child) = sorted(arena, *child) {
-            children.to_mut()[index] = child;
-        }
+/// Key order reaches archive hashes, so every reader must get the same one.
+fn sorted<'a>(arena: &'a Arena, value: Value<'a>) -> Value<'a> {
+    if !value.extent().oddities.contains(Oddities::UNSORTED_KEYS) {
+        return value;
     }
-    let unsorted = value.as_object().filter(|object| !object.shape.canonical_order.is_sorted());
-    if let Some(object) = unsorted {
-        let order = object.shape.canonical_order.iter().map(|index| *index as usize);
-        return Some(arena.object(order.map(|index| (object.shape.keys[index], children[index]))));
-    }
-    let Cow::Owned(children) = children else { return None };
-    let mut children = children.into_iter();
-    Some(arena.map_children(value, |_| children.next().unwrap_or_default()))
+    let value = arena.map_children(value, |child| sorted(arena, child));
+    value.as_object().filter(|object| !object.shape.is_sorted).map_or(value, |object| arena.object(object.canonical_entries()))
 }
