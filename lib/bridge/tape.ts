@@ -58,9 +58,7 @@ export class Tape {
     const { shapesSize } = walk;
     const count = walk.record(value);
     const bytes = count * ITEM_BYTES + (walk.shapesSize - shapesSize) * DEFINITION_BYTES + (pages.units - units) * 2;
-    const items = bytes <= bytesMax ? walk.items.slice(0, count) : undefined;
-    walk.dropItems(count);
-    return items && { items, bytes };
+    return bytes <= bytesMax ? { items: walk.items.slice(0, count), bytes } : undefined;
   }
 
   /** Ends the tape. An object's shape is known only after its members, so the shapes go last. */
@@ -81,7 +79,12 @@ export class Tape {
 
   clear(): void {
     this.pages.clear();
-    this.walk.clear();
+    this.walk.forgetShapes();
+  }
+
+  release(): void {
+    this.clear();
+    this.walk.release();
   }
 }
 
@@ -95,7 +98,7 @@ export function withTape<Result>(use: (tape: Tape) => Result, scrutiny = Scrutin
     tape.scrutiny = scrutiny;
     return use(tape);
   } finally {
-    tape.clear();
+    tape.release();
     idle = tape;
   }
 }

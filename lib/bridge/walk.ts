@@ -73,6 +73,7 @@ export class Walk {
   /** The shapes and their keys, counted together. */
   shapesSize = 0;
   private recorded = NOT_RECORDING;
+  private itemsUsed = 0;
   private shapesByFirstKey = new Map<string | undefined, Head[]>();
   /** The shape last met at each depth, and by each shape's number the one that last followed it. Values repeat. */
   private recentShapes: Head[] = [];
@@ -96,28 +97,29 @@ export class Walk {
     this.read(value);
     const count = this.recorded;
     this.recorded = NOT_RECORDING;
+    this.itemsUsed = Math.max(this.itemsUsed, count);
     return count;
   }
 
-  /** Lets go of the caller's strings. */
-  dropItems(count: number): void {
-    const { items } = this;
-    if (count > ITEMS_KEPT_MAX) this.items = [undefined];
-    else for (let at = 0; at < count; at++) items[at] = undefined;
-  }
-
-  clear(): void {
-    // A read that threw has left these behind.
-    this.dropItems(this.recorded);
-    this.recorded = NOT_RECORDING;
-    this.forgetFaults();
-    this.origins = undefined;
+  /** Makes ready for another tape. */
+  forgetShapes(): void {
     if (this.shapes.length === 0) return;
     this.shapes = [];
     this.shapesSize = 0;
     this.shapesByFirstKey = new Map();
     this.recentShapes = [];
     this.successors = [];
+  }
+
+  /** Lets go of the caller's values, also after a read that threw. */
+  release(): void {
+    const used = Math.max(this.itemsUsed, this.recorded);
+    if (used > ITEMS_KEPT_MAX) this.items = [undefined];
+    else if (used > 0) this.items.fill(undefined, 0, used);
+    this.itemsUsed = 0;
+    this.recorded = NOT_RECORDING;
+    this.origins = undefined;
+    this.forgetFaults();
   }
 
   private forgetFaults(): void {
