@@ -41,7 +41,8 @@ pub fn packed(input: &[u8]) -> bool {
 
 /// Every value on a tape can be sent back, and its text is JSON.
 pub fn tape(input: &[u8]) -> bool {
-    let (arena, words): (_, Vec<_>) = (Arena::default(), input.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect());
+    let (arena, words): (_, Vec<_>) =
+        (Arena::default(), input.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect());
     let attachments = [Attachment::Text(r"é\n\ud800".into()), Attachment::Bytes(vec![0, 255])];
     let Ok(values) = (Tape { words: &words, attachments: &attachments }).read(&arena) else { return false };
     for value in &values {

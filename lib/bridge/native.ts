@@ -7,7 +7,7 @@ export type Chunk = readonly [tape: Uint8Array, ascii: string, utf16: string];
 export type Attachment = string | Uint8Array;
 
 /** From a ledger's thread: a part of the oldest call's reply, or the last part or error of each of the oldest calls. */
-export type Message = [part: Chunk | undefined, ...answers: (Chunk | [code: string, message: string])[]];
+export type Message = [part: Chunk | undefined, ...answers: (Chunk | undefined | [code: string, message: string])[]];
 
 export interface NativeLedger {
   submit(name: string, words: Int32Array, length: number, attachments: Attachment[]): void;

@@ -13,12 +13,14 @@ export interface Answer<Item, Result> {
 }
 
 interface Pending {
-  reader: ReplyReader;
+  frozen: boolean;
+  /** Most writes are answered with nothing, and need none. */
+  reader: ReplyReader | undefined;
   resolve(items: unknown[]): void;
   reject(error: unknown): void;
   /** Keeps the ledger from being collected while it owes an answer. */
   ledger: NativeLedger;
-  next?: Pending;
+  next: Pending | undefined;
 }
 
 /** The unanswered calls, oldest first. The thread answers in that order. */
@@ -38,9 +40,9 @@ class Inbox {
     for (const answer of answers) {
       const pending = this.first as Pending;
       this.first = pending.next;
-      if (answer.length === 2) pending.reject(fromNative(...answer));
-      else read(pending, answer);
-      pending.resolve(pending.reader.items);
+      if (answer?.length === 2) pending.reject(fromNative(...answer));
+      else if (answer) read(pending, answer);
+      pending.resolve(pending.reader?.items ?? []);
       if (this.first) continue;
       this.last = undefined;
       pending.ledger.setWaiting(false);
@@ -51,6 +53,7 @@ class Inbox {
 /** A throw from here would be an uncaught exception in the host. */
 function read(pending: Pending, chunk: Chunk): void {
   try {
+    pending.reader ??= new ReplyReader(pending.frozen);
     pending.reader.read(chunk);
   } catch (error) {
     pending.reject(error);
@@ -96,10 +99,12 @@ export class Channel {
         return reject(asTooLarge(error));
       }
       this.inbox.add({
-        reader: new ReplyReader(frozen),
+        frozen,
+        reader: undefined,
         resolve: (items) => resolve({ result: items.pop() as Result, items: items as Item[] }),
         reject,
         ledger: this.ledger,
+        next: undefined,
       });
     });
   }

@@ -52,7 +52,8 @@ pub fn chains<'a>(arena: &'a Arena, results: &[Value<'a>]) -> Result<Value<'a>> 
     let base =
         |result: &Value<'a>| Ok(base_of(arena, result.items().first().copied().unwrap_or_default())?.projection(arena));
     let bases = results.iter().map(base).collect::<Result<Vec<_>>>()?;
-    let mut digests = Digest::of_each(&bases.iter().flatten().copied().map(Message::Value).collect::<Vec<_>>())?.into_iter();
+    let mut digests =
+        Digest::of_each(&bases.iter().flatten().copied().map(Message::Value).collect::<Vec<_>>())?.into_iter();
     let chain = |(result, base): (&Value<'a>, Option<_>)| match (result.items(), base.and_then(|_| digests.next())) {
         ([_, id, name, links @ ..], Some(base)) => {
             walk(arena, Hashed { base, call: call(*id, *name), links: links.as_chunks().0 })

@@ -57,16 +57,17 @@ impl Queue {
         if batches.len() > spared { batches.pop_front() } else { None }
     }
 
-    fn answer(&self, arena: &mut Arena, (number, mut batch): (usize, Batch)) -> Answered {
+    fn answer(&self, (number, mut batch): (usize, Batch)) -> Answered {
         let answer = contain_panic(|| {
             let strings = [0].iter().chain(&batch.ends).zip(&batch.ends).map(|(start, end)| &batch.units[*start..*end]);
             let attachments: Vec<_> = strings.map(Attachment::spell).collect();
-            let inputs = Tape { words: &batch.words, attachments: &attachments }.read(arena)?;
             let mut reply = Reply::default();
-            reply.push(super::call(arena, &batch.rule, Arguments(&inputs))?)?;
+            Arena::lend(|arena| {
+                let inputs = Tape { words: &batch.words, attachments: &attachments }.read(arena)?;
+                reply.push(super::call(arena, &batch.rule, Arguments(&inputs))?)
+            })?;
             Ok(reply.finish())
         });
-        arena.recycle();
         if batch.units.capacity() * size_of::<u16>() <= KEPT_BYTES_MAX {
             batch.units.clear();
             self.lock().spare.push(batch.units);
@@ -75,10 +76,9 @@ impl Queue {
     }
 
     fn help(&self, answers: &Sender<Answered>) {
-        let mut arena = Arena::default();
         let is_idle = |waiting: &mut Waiting| waiting.batches.is_empty() && !waiting.is_closed;
         let next = || self.changed.wait_while(self.lock(), is_idle).ok()?.batches.pop_front();
-        std::iter::from_fn(next).for_each(|batch| _ = answers.send(self.answer(&mut arena, batch)));
+        std::iter::from_fn(next).for_each(|batch| _ = answers.send(self.answer(batch)));
     }
 }
 
@@ -86,7 +86,6 @@ pub struct Pipeline {
     queue: Arc<Queue>,
     helper: Option<JoinHandle<()>>,
     helped: Receiver<Answered>,
-    arena: Arena,
     answered: Vec<Answered>,
     pushed: usize,
 }
@@ -97,7 +96,7 @@ impl Default for Pipeline {
         let shared = Arc::clone(&queue);
         let spawn = || thread::Builder::new().name("ledgerfold-hash".into()).spawn(move || shared.help(&answers)).ok();
         let helper = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1).then(spawn).flatten();
-        Self { queue, helper, helped, arena: Arena::default(), answered: Vec::new(), pushed: 0 }
+        Self { queue, helper, helped, answered: Vec::new(), pushed: 0 }
     }
 }
 
@@ -116,7 +115,7 @@ impl Pipeline {
 
     fn work_down_to(&mut self, spared: usize) {
         while let Some(batch) = self.queue.take(spared) {
-            self.answered.push(self.queue.answer(&mut self.arena, batch));
+            self.answered.push(self.queue.answer(batch));
         }
     }
 

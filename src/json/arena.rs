@@ -1,6 +1,6 @@
 //! Where values live for the length of one call, and how new ones are built.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
@@ -33,13 +33,19 @@ impl Arena {
         self.memory.reset();
     }
 
-    /// As [`reset`](Self::reset), for an arena that may then lie idle: it keeps little memory.
-    pub fn recycle(&mut self) {
+    /// Lends `work` this thread's arena, since growing a new one costs a small call more than its work.
+    pub fn lend<T>(work: impl FnOnce(&Self) -> T) -> T {
         const BYTES_KEPT_MAX: usize = 4 << 20;
-        if self.memory.allocated_bytes() + self.spelling.get_mut().capacity() > BYTES_KEPT_MAX {
-            *self = Self::default();
+        thread_local! {
+            static IDLE: Cell<Arena> = Cell::default();
         }
-        self.reset();
+        let mut arena = IDLE.take();
+        let outcome = work(&arena);
+        if arena.memory.allocated_bytes() + arena.spelling.get_mut().capacity() <= BYTES_KEPT_MAX {
+            arena.reset();
+            IDLE.set(arena);
+        }
+        outcome
     }
 
     pub fn slice<T: Copy>(&self, items: impl IntoIterator<Item = T>) -> &[T] {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use napi::bindgen_prelude::{Array, Function, ToNapiValue, Int32ArraySlice};
+use napi::bindgen_prelude::{Array, Function, Int32ArraySlice, ToNapiValue};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, JsValue, Status, check_status, sys};
 use napi_derive::napi;
@@ -17,7 +17,7 @@ use crate::store::{Database, Job, LedgerThread, Message, OpenOptions};
 /// Weak, so that an idle ledger does not keep the process alive.
 type Listener = ThreadsafeFunction<Message, (), Message, Status, false, true>;
 
-/// A part is `[chunk]`. Answers are `[undefined, …]`, each a chunk or `[code, message]`.
+/// A part is `[chunk]`. Answers are `[undefined, …]`, each a chunk, `undefined` for an empty one, or `[code, message]`.
 impl ToNapiValue for Message {
     unsafe fn to_napi_value(raw_env: sys::napi_env, message: Self) -> napi::Result<sys::napi_value> {
         let env = Env::from_raw(raw_env);
@@ -28,6 +28,7 @@ impl ToNapiValue for Message {
                 parts.insert(())?;
                 for answer in answers {
                     match answer {
+                        Ok(chunk) if chunk.tape.is_empty() => parts.insert(())?,
                         Ok(chunk) => parts.insert(Answer::Chunk(chunk))?,
                         Err(error) => parts.insert(vec![error.code.as_str(), &error.message])?,
                     }

@@ -5,8 +5,6 @@ mod ledger;
 mod maka;
 mod pipeline;
 
-use std::cell::Cell;
-
 use napi::Env;
 use napi::bindgen_prelude::{Array, Int32ArraySlice, Unknown};
 use napi_derive::napi;
@@ -16,11 +14,6 @@ use crate::error::{Result, contain_panic};
 use crate::json::{Arena, Value};
 use crate::wire::{Arguments, Reply, Tape};
 use convert::Answer;
-
-thread_local! {
-    /// Kept between calls, since growing a new one costs a small call more than its work.
-    static ARENA: Cell<Arena> = Cell::default();
-}
 
 /// Runs the pure rule `name` on the first `length` words of a tape.
 #[napi(catch_unwind)]
@@ -52,9 +45,8 @@ fn answer(
 ) -> napi::Result<Answer> {
     let attachments = convert::attachments(env, attached)?;
     let tape = Tape { words, attachments: &attachments };
-    let mut arena = ARENA.take();
-    let answer = contain_panic(|| {
-        Ok(match rule(&arena, Arguments(&tape.read(&arena)?))? {
+    let answer = |arena: &Arena| {
+        Ok(match rule(arena, Arguments(&tape.read(arena)?))? {
             Value::Bool(flag) => Answer::Flag(flag),
             Value::Utf8(text) => Answer::Made(convert::string(env, text)),
             value => {
@@ -63,8 +55,6 @@ fn answer(
                 Answer::Chunk(reply.finish())
             }
         })
-    });
-    arena.recycle();
-    ARENA.set(arena);
-    answer.map_err(|error| convert::throw(env, &error))
+    };
+    contain_panic(|| Arena::lend(answer)).map_err(|error| convert::throw(env, &error))
 }

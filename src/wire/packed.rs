@@ -120,19 +120,24 @@ impl Sections {
 /// Numbers shapes in order of first use, by their keys, so that equal values pack to equal bytes.
 pub(super) struct ShapeList<'a> {
     numbers: HashMap<&'a [Text<'a>], usize>,
+    /// The last one asked for. A list's items mostly share theirs, and this spares hashing its keys for each.
+    last: Option<(&'a Shape<'a>, usize)>,
     pub section: Vec<u8>,
 }
 
 impl Default for ShapeList<'_> {
     fn default() -> Self {
-        Self { numbers: HashMap::with_capacity(7), section: Vec::with_capacity(256) }
+        Self { numbers: HashMap::with_capacity(7), last: None, section: Vec::with_capacity(256) }
     }
 }
 
 impl<'a> Names<'a> for ShapeList<'a> {
     fn shape_number(&mut self, shape: &'a Shape<'a>) -> usize {
+        if let Some((_, number)) = self.last.filter(|(last, _)| std::ptr::eq(*last, shape)) {
+            return number;
+        }
         let next = self.numbers.len();
-        *self.numbers.entry(shape.keys).or_insert_with(|| {
+        let number = *self.numbers.entry(shape.keys).or_insert_with(|| {
             // Every key ends in a newline, which no spelling holds.
             varint::push(&mut self.section, shape.keys.iter().map(|key| key.spelled().len() + 1).sum());
             for key in shape.keys {
@@ -140,7 +145,9 @@ impl<'a> Names<'a> for ShapeList<'a> {
                 self.section.push(b'\n');
             }
             next
-        })
+        });
+        self.last = Some((shape, number));
+        number
     }
 }
 

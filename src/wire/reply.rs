@@ -50,6 +50,11 @@ impl<'s> Reply<'s> {
         self.push_value(None, value, None)
     }
 
+    /// Adds the last value. A reply of `undefined` alone stays empty, and costs JavaScript nothing.
+    pub fn end_with(&mut self, value: Value<'_>) -> Result<()> {
+        if value.is_undefined() && self.chunk.tape.is_empty() { Ok(()) } else { self.push(value) }
+    }
+
     /// Adds a value in which the caller's own objects and long strings come back as themselves.
     pub fn push_sharing(&mut self, value: Value<'_>, attachments: &[Attachment]) -> Result<()> {
         let strings = attachments.iter().enumerate().filter_map(|(index, attachment)| match attachment {

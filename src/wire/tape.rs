@@ -196,7 +196,8 @@ impl<'a> Reader<'a> {
                 }
                 tag::OBJECT | tag::INSTANCE => {
                     let (shape, plain, origin) = (*self.shapes.get(number)?, tag == tag::OBJECT, self.next_origin());
-                    let object = self.arena.alloc(Object { shape, values: &[], plain, origin, inside: Extent::default() });
+                    let object =
+                        self.arena.alloc(Object { shape, values: &[], plain, origin, inside: Extent::default() });
                     object.values = self.children(shape.keys.len(), depth, &mut object.inside)?;
                     put!(Value::Object(object));
                 }

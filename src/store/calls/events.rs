@@ -40,11 +40,12 @@ pub fn append<'a>(call: &mut Call<'_, 'a, '_>) -> Result<Value<'a>> {
 
 /// The half of [`append`] that needs no database. `None` for a chunk or a bad event, which `append` itself deals with.
 pub fn prepare_append(tape: &Tape<'_>) -> Option<NewEvent> {
-    let arena = Arena::default();
-    let arguments = Arguments(&tape.read(&arena).ok()?);
-    let event =
-        admitted(&arena, arguments, arguments.at(2)).ok().filter(|event| Writer::stream_of(*event).is_none())?;
-    NewEvent::new(&arena, event).ok().inspect(|event| event.cut.compress())
+    Arena::lend(|arena| {
+        let arguments = Arguments(&tape.read(arena).ok()?);
+        let event =
+            admitted(arena, arguments, arguments.at(2)).ok().filter(|event| Writer::stream_of(*event).is_none())?;
+        NewEvent::new(arena, event).ok().inspect(|event| event.cut.compress())
+    })
 }
 
 /// The other half.

@@ -136,17 +136,18 @@ impl Job {
     pub fn run(&self, store: &mut Store, reply: &mut Reply<'_>) -> Result<()> {
         match self {
             Self::Named { name, words, attachments } => call(store, name, &Tape { words, attachments }, reply),
-            Self::Append(event) => events::finish_append(store, event).and_then(|()| reply.push(Value::Undefined)),
+            Self::Append(event) => events::finish_append(store, event),
         }
     }
 }
 
 fn call(store: &mut Store, name: &str, tape: &Tape<'_>, reply: &mut Reply<'_>) -> Result<()> {
     let (access, handler) = find(name).ok_or_else(|| error!(Internal, "no ledger call is named {name}"))?;
-    let arena = Arena::default();
-    let arguments = tape.read(&arena)?;
     let Store { database, memory } = store;
-    let mut call = Call { database, memory, arena: &arena, arguments: Arguments(&arguments), reply };
-    let result = if access == Access::Read { database.reading(|| handler(&mut call)) } else { handler(&mut call) }?;
-    reply.push(result)
+    Arena::lend(|arena| {
+        let arguments = tape.read(arena)?;
+        let mut call = Call { database, memory, arena, arguments: Arguments(&arguments), reply };
+        let result = if access == Access::Read { database.reading(|| handler(&mut call)) } else { handler(&mut call) }?;
+        reply.end_with(result)
+    })
 }

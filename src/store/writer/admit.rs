@@ -153,5 +153,8 @@ fn sorted<'a>(arena: &'a Arena, value: Value<'a>) -> Value<'a> {
         return value;
     }
     let value = arena.map_children(value, |child| sorted(arena, child));
-    value.as_object().filter(|object| !object.shape.is_sorted).map_or(value, |object| arena.object(object.canonical_entries()))
+    value
+        .as_object()
+        .filter(|object| !object.shape.is_sorted)
+        .map_or(value, |object| arena.object(object.canonical_entries()))
 }
