@@ -28,6 +28,7 @@ const SETTINGS: &str = "
     PRAGMA trusted_schema = OFF;
     PRAGMA temp_store = MEMORY;
     PRAGMA cache_size = -512;
+    PRAGMA wal_autocheckpoint = 2000;
     PRAGMA journal_size_limit = 8388608;";
 
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ use std::time::Duration;
 use crate::error::Result;
 use crate::store::file::{Columns, Database};
 
-/// A little under the 1,000 at which SQLite does it by itself, inside a commit that a caller is waiting for.
-const WRITE_BACK_FRAMES: i64 = 800;
+/// A little under `wal_autocheckpoint`, at which SQLite does it by itself, inside a commit that a caller is waiting for.
+const WRITE_BACK_FRAMES: i64 = 1800;
 
 /// Writes the WAL back if it has grown long, as far as readers allow. A failure leaves that to a later commit.
 pub fn write_back_if_long(database: &Database) {
