@@ -55,9 +55,9 @@ export class Tape {
   record(value: unknown, bytesMax: number): Recording | undefined {
     const { pages, walk } = this;
     const { units } = pages;
-    const { shapesSize } = walk;
+    const { usedSize } = walk.shapes;
     const count = walk.record(value);
-    const bytes = count * ITEM_BYTES + (walk.shapesSize - shapesSize) * DEFINITION_BYTES + (pages.units - units) * 2;
+    const bytes = count * ITEM_BYTES + (walk.shapes.usedSize - usedSize) * DEFINITION_BYTES + (pages.units - units) * 2;
     return bytes <= bytesMax ? { items: walk.items.slice(0, count), bytes } : undefined;
   }
 
@@ -65,7 +65,7 @@ export class Tape {
   seal(): Sealed {
     const { pages } = this;
     const valuesEnd = pages.turn();
-    const { shapes } = this.walk;
+    const shapes = this.walk.shapes.used;
     for (let number = 0; number < shapes.length; number++) {
       const { keys } = shapes[number];
       pages.startArgument();
@@ -79,7 +79,7 @@ export class Tape {
 
   clear(): void {
     this.pages.clear();
-    this.walk.forgetShapes();
+    this.walk.shapes.clear();
   }
 
   release(): void {

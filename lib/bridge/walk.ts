@@ -1,6 +1,7 @@
 /** Reads the caller's values, each property once, onto pages. */
 
 import { type Pages, Tag } from './pages.js';
+import { Shape, Shapes, UNNUMBERED } from './shapes.js';
 
 const enum Constant {
   Undefined,
@@ -31,32 +32,17 @@ export class Bytes {
 }
 
 /** Stands in a recording for whatever is not a primitive of JSON's. An object's members or an array's items follow it. */
-export class Head {
-  /** The code units of the keys. */
-  readonly units: number;
-
-  /** @param number an object's shape */
-  constructor(
-    readonly tag: Tag,
-    readonly number: number,
-    readonly keys: readonly string[] = [],
-  ) {
-    this.units = keys.reduce((units, key) => units + key.length, 0);
-  }
-}
-
-export type Item = string | number | boolean | null | undefined | Head;
+export type Item = string | number | boolean | null | undefined | Shape;
 
 /** Followed by the number of items. */
-export const ARRAY = new Head(Tag.Array, 0);
+export const ARRAY = new Shape(Tag.Array, []);
 /** Nothing matches it. */
-const NOT_JSON = new Head(Tag.Constant, 0);
+const NOT_JSON = new Shape(Tag.Constant, []);
 
 /** Looking for cycles is slow, so until a walk meets a fault it looks at only one level in this many. */
 const CAREFUL_LEVELS = 32;
 const DEPTH_MAX = 16 * CAREFUL_LEVELS;
 const ITEMS_KEPT_MAX = 1 << 20;
-const SHAPES_PER_FIRST_KEY_MAX = 8;
 const NOT_RECORDING = -1;
 
 /** Inside `for…in` V8 compiles this away, unlike `Object.hasOwn`. */
@@ -68,16 +54,9 @@ export class Walk {
   /** Every array and object, in the order that they start. Not kept if this is `undefined`. */
   origins: object[] | undefined;
   scrutiny = Scrutiny.None;
-  /** By number. */
-  shapes: Head[] = [];
-  /** The shapes and their keys, counted together. */
-  shapesSize = 0;
+  readonly shapes = new Shapes();
   private recorded = NOT_RECORDING;
   private itemsUsed = 0;
-  private shapesByFirstKey = new Map<string | undefined, Head[]>();
-  /** The shape last met at each depth, and by each shape's number the one that last followed it. Values repeat. */
-  private recentShapes: Head[] = [];
-  private successors: Head[] = [];
   /** The containers that are open, or known to hold a cycle or too deep a value. */
   private readonly unsound = new Map<object, Constant>();
   private faults = 0;
@@ -99,16 +78,6 @@ export class Walk {
     this.recorded = NOT_RECORDING;
     this.itemsUsed = Math.max(this.itemsUsed, count);
     return count;
-  }
-
-  /** Makes ready for another tape. */
-  forgetShapes(): void {
-    if (this.shapes.length === 0) return;
-    this.shapes = [];
-    this.shapesSize = 0;
-    this.shapesByFirstKey = new Map();
-    this.recentShapes = [];
-    this.successors = [];
   }
 
   /** Lets go of the caller's values, also after a read that threw. */
@@ -197,10 +166,10 @@ export class Walk {
       return;
     }
     this.origins?.push(object);
-    const recent = this.recentShapes[depth] ?? NOT_JSON;
-    const guess = recent === NOT_JSON ? recent : this.successors[recent.number];
-    const { pages, recorded } = this;
-    const at = pages.head(tag, guess.number);
+    const { pages, shapes, recorded } = this;
+    const recent = shapes.recent[depth] ?? shapes.root;
+    const guess = recent.successor;
+    const at = pages.head(tag, 0);
     if (recorded !== NOT_RECORDING) this.items[this.recorded++] = guess;
     /** Only once they differ from the guess. */
     let keys: string[] | undefined;
@@ -216,32 +185,14 @@ export class Walk {
     }
     let shape = guess;
     if (keys !== undefined || count !== guess.keys.length || tag !== guess.tag) {
-      shape = this.shapeOf(tag, keys ?? guess.keys.slice(0, count));
-      pages.replaceHead(at, tag, shape.number);
+      recent.successor = shape = shapes.find(tag, keys ?? guess.keys.slice(0, count));
       if (recorded !== NOT_RECORDING) this.items[recorded] = shape;
-      if (recent !== NOT_JSON) this.successors[recent.number] = shape;
     }
+    if (shape.number === UNNUMBERED) shapes.use(shape);
+    pages.replaceHead(at, tag, shape.number);
     pages.units += shape.units;
-    if (shape !== recent) this.recentShapes[depth] = shape;
+    if (shape !== recent) shapes.recent[depth] = shape;
   }
-
-  private shapeOf(tag: Tag, keys: string[]): Head {
-    const alike = this.shapesByFirstKey.get(keys[0]) ?? [];
-    for (const shape of alike) if (shape.tag === tag && areEqual(shape.keys, keys)) return shape;
-    const shape = new Head(tag, this.shapes.length, keys);
-    this.shapes.push(shape);
-    this.successors.push(shape);
-    this.shapesSize += 1 + keys.length;
-    if (alike.push(shape) > SHAPES_PER_FIRST_KEY_MAX) alike.shift();
-    this.shapesByFirstKey.set(keys[0], alike);
-    return shape;
-  }
-}
-
-function areEqual(left: readonly string[], right: readonly string[]): boolean {
-  if (left.length !== right.length) return false;
-  for (let index = 0; index < left.length; index++) if (left[index] !== right[index]) return false;
-  return true;
 }
 
 /** Finds a getter without building a descriptor. TypeScript does not declare it. */
