@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use sha2::block_api::compress256;
 
@@ -11,28 +12,14 @@ use crate::error::Result;
 use crate::json::{self, KeyOrder, Sink, Value};
 
 const INITIAL: State = root_fractions(2);
-/// A message that does not fit is hashed alone, where it lies.
+/// A message that does not fit is hashed alone.
 const ROOM_BYTES: usize = 1024 * 1024;
+const BLOCK_BYTES: usize = size_of::<Block>();
+/// A string this long is hashed where it lies.
+const LENT_BYTES_MIN: usize = 1024;
 
 thread_local! {
     static ROOM: RefCell<Box<[u8]>> = RefCell::new(vec![0; ROOM_BYTES].into());
-}
-
-/// Padded messages, end to end. Once `length` is past the room, the last one is incomplete.
-struct Messages<'r> {
-    room: &'r mut [u8],
-    length: usize,
-}
-
-impl Sink for Messages<'_> {
-    #[inline(always)]
-    fn push(&mut self, text: &str) {
-        let start = self.length;
-        self.length += text.len();
-        if let Some(room) = self.room.get_mut(start..self.length) {
-            copy_short(room, text.as_bytes());
-        }
-    }
 }
 
 /// What a digest is taken over.
@@ -53,9 +40,70 @@ impl Message<'_> {
     }
 }
 
-impl Messages<'_> {
-    /// Adds a message, and gives its range of blocks if it fits.
-    fn add(&mut self, message: Message<'_>) -> Result<Option<std::ops::Range<usize>>> {
+/// A padded message: a range of the room's blocks, with the middles of long strings to go in between.
+struct Laid<'a> {
+    blocks: Range<usize>,
+    /// Each goes before that block of the room.
+    lent: Vec<(usize, &'a [Block])>,
+}
+
+impl<'a> Laid<'a> {
+    fn block_count(&self) -> usize {
+        self.blocks.len() + self.lent.iter().map(|(_, blocks)| blocks.len()).sum::<usize>()
+    }
+
+    /// Its stretches of blocks, last first.
+    fn stretches(self, room: &'a [Block]) -> Vec<&'a [Block]> {
+        let (mut stretches, mut end) = (Vec::new(), self.blocks.end);
+        for (before, lent) in self.lent.into_iter().rev() {
+            stretches.extend([&room[before..end], lent]);
+            end = before;
+        }
+        stretches.push(&room[self.blocks.start..end]);
+        stretches
+    }
+}
+
+/// Lays messages end to end. Once `length` is past the room, the last one is incomplete.
+struct Layout<'r, 'a> {
+    room: &'r mut [u8],
+    length: usize,
+    lent: Vec<(usize, &'a [Block])>,
+}
+
+impl<'a> Sink<'a> for Layout<'_, 'a> {
+    #[inline(always)]
+    fn push(&mut self, text: &str) {
+        self.copy(text.as_bytes());
+    }
+
+    #[inline(always)]
+    fn push_lasting(&mut self, text: &'a str) {
+        if text.len() < LENT_BYTES_MIN { self.push(text) } else { self.borrow(text.as_bytes()) }
+    }
+}
+
+impl<'a> Layout<'_, 'a> {
+    #[inline(always)]
+    fn copy(&mut self, bytes: &[u8]) {
+        let start = self.length;
+        self.length += bytes.len();
+        if let Some(room) = self.room.get_mut(start..self.length) {
+            copy_short(room, bytes);
+        }
+    }
+
+    #[inline(never)]
+    fn borrow(&mut self, bytes: &'a [u8]) {
+        let (head, rest) = bytes.split_at(self.length.next_multiple_of(BLOCK_BYTES) - self.length);
+        let (middle, tail) = rest.as_chunks();
+        self.copy(head);
+        self.lent.push((self.length / BLOCK_BYTES, middle));
+        self.copy(tail);
+    }
+
+    /// `None` if it does not fit.
+    fn add(&mut self, message: Message<'a>) -> Result<Option<Laid<'a>>> {
         let start = self.length;
         match message {
             Message::Value(value) => json::write(self, value, KeyOrder::Canonical)?,
@@ -64,7 +112,9 @@ impl Messages<'_> {
                 self.length = if read == units.len() { start + written } else { self.room.len() };
             }
         }
-        let (bits, end) = ((self.length - start) as u64 * 8, (self.length + 9).next_multiple_of(size_of::<Block>()));
+        let end = (self.length + 9).next_multiple_of(BLOCK_BYTES);
+        let laid = Laid { blocks: start / BLOCK_BYTES..end / BLOCK_BYTES, lent: std::mem::take(&mut self.lent) };
+        let bits = (laid.block_count() * BLOCK_BYTES - (end - self.length)) as u64 * 8;
         let padding = self.room.get_mut(self.length..end).and_then(<[u8]>::split_last_chunk_mut);
         let Some((zeros, length)) = padding else {
             self.length = start;
@@ -72,7 +122,7 @@ impl Messages<'_> {
         };
         zeros.fill(0);
         (zeros[0], *length, self.length) = (0x80, bits.to_be_bytes(), end);
-        Ok(Some(start / size_of::<Block>()..end / size_of::<Block>()))
+        Ok(Some(laid))
     }
 }
 
@@ -80,7 +130,8 @@ impl Messages<'_> {
 struct Job<'b> {
     index: usize,
     state: State,
-    rest: &'b [Block],
+    /// Last first.
+    stretches: Vec<&'b [Block]>,
 }
 
 impl Digest {
@@ -90,18 +141,20 @@ impl Digest {
         }
         let mut digests = vec![Self([0; 32]); inputs.len()];
         ROOM.with_borrow_mut(|room| {
-            let (mut messages, mut ranges) = (Messages { room, length: 0 }, Vec::new());
+            let (mut layout, mut messages) = (Layout { room, length: 0, lent: Vec::new() }, Vec::new());
             for (index, input) in inputs.iter().enumerate() {
-                match messages.add(*input)? {
-                    Some(range) => ranges.push((index, range)),
+                match layout.add(*input)? {
+                    Some(laid) => messages.push((index, laid)),
                     None => digests[index] = input.digest_alone()?,
                 }
             }
             // The longest go first, so that both lanes end at about the same time.
-            ranges.sort_unstable_by_key(|(_, range)| Reverse(range.len()));
-            let blocks = room.as_chunks().0;
-            let jobs = ranges.into_iter().map(|(index, range)| Job { index, state: INITIAL, rest: &blocks[range] });
-            run(jobs, |job| digests[job.index] = Self(bytemuck::cast(job.state.map(u32::to_be_bytes))));
+            messages.sort_by_cached_key(|(_, laid)| Reverse(laid.block_count()));
+            let job =
+                |(index, laid)| Job { index, state: INITIAL, stretches: Laid::stretches(laid, room.as_chunks().0) };
+            run(messages.into_iter().map(job), |job| {
+                digests[job.index] = Self(bytemuck::cast(job.state.map(u32::to_be_bytes)))
+            });
             Ok(digests)
         })
     }
@@ -110,15 +163,20 @@ impl Digest {
 fn run<'b>(mut jobs: impl Iterator<Item = Job<'b>>, mut finish: impl FnMut(Job<'b>)) {
     let Some(mut long) = jobs.next() else { return };
     for mut short in jobs {
-        if short.rest.len() > long.rest.len() {
+        while let (Some(ours), Some(theirs)) = (long.stretches.last_mut(), short.stretches.last_mut()) {
+            let count = ours.len().min(theirs.len());
+            compress_both([&mut long.state, &mut short.state], [&ours[..count], &theirs[..count]]);
+            (*ours, *theirs) = (&ours[count..], &theirs[count..]);
+            for job in [&mut long, &mut short] {
+                job.stretches.pop_if(|stretch| stretch.is_empty());
+            }
+        }
+        if long.stretches.is_empty() {
             std::mem::swap(&mut long, &mut short);
         }
-        let (beside, rest) = long.rest.split_at(short.rest.len());
-        compress_both([&mut long.state, &mut short.state], [beside, short.rest]);
-        long.rest = rest;
         finish(short);
     }
-    compress256(&mut long.state, long.rest);
+    long.stretches.iter().rev().for_each(|stretch| compress256(&mut long.state, stretch));
     finish(long);
 }
 
@@ -148,8 +206,19 @@ mod tests {
     }
 
     #[test]
+    fn long_strings_may_meet_at_any_place_in_a_block() {
+        let arena = Arena::default();
+        let text = |length: usize| Value::from(arena.text(&format!("{length}é").repeat(length / 6)));
+        let list = |shift| arena.array([text(shift), text(2000 + shift), text(1300), text(5), text(3000 - shift)]);
+        let values: Vec<_> = (0..400).map(list).collect();
+        let alone: Vec<_> = values.iter().map(|value| Digest::of_bytes(json::canonical(*value).unwrap())).collect();
+        assert_eq!(Digest::of_each(&values.into_iter().map(Message::Value).collect::<Vec<_>>()).unwrap(), alone);
+    }
+
+    #[test]
     fn a_value_past_the_room_is_hashed_alone() {
         (8..14).for_each(|spare| assert_agrees(&[ROOM_BYTES - spare, 3]));
         assert_agrees(&[700_000, 10, 700_000, 2 * ROOM_BYTES, 70]);
+        assert_agrees(&[LENT_BYTES_MIN - 1, LENT_BYTES_MIN].repeat(1100));
     }
 }

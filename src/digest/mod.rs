@@ -85,7 +85,7 @@ impl Hasher {
     }
 }
 
-impl Sink for Hasher {
+impl Sink<'_> for Hasher {
     #[inline(always)]
     fn push(&mut self, text: &str) {
         let end = self.length + text.len();

@@ -5,18 +5,24 @@ use crate::error;
 use crate::error::Result;
 
 /// Where JSON text goes.
-pub trait Sink {
+pub trait Sink<'a> {
     fn push(&mut self, text: &str);
+
+    /// For a string of the value's own, which a sink may keep instead of copying it.
+    #[inline(always)]
+    fn push_lasting(&mut self, text: &'a str) {
+        self.push(text);
+    }
 }
 
-impl Sink for String {
+impl Sink<'_> for String {
     fn push(&mut self, text: &str) {
         self.push_str(text);
     }
 }
 
 /// Counts bytes.
-impl Sink for usize {
+impl Sink<'_> for usize {
     fn push(&mut self, text: &str) {
         *self += text.len();
     }
@@ -43,13 +49,13 @@ pub fn plain_bytes(value: Value<'_>) -> Result<usize> {
     collect(value, KeyOrder::Own)
 }
 
-fn collect<S: Sink + Default>(value: Value<'_>, order: KeyOrder) -> Result<S> {
+fn collect<'a, S: Sink<'a> + Default>(value: Value<'a>, order: KeyOrder) -> Result<S> {
     let mut sink = S::default();
     write(&mut sink, value, order)?;
     Ok(sink)
 }
 
-pub fn write(sink: &mut impl Sink, value: Value<'_>, order: KeyOrder) -> Result<()> {
+pub fn write<'a>(sink: &mut impl Sink<'a>, value: Value<'a>, order: KeyOrder) -> Result<()> {
     write_value(sink, &value, order).map_err(|refused| error!(Type, "JSON cannot hold {}", describe_refused(*refused)))
 }
 
@@ -58,7 +64,7 @@ type Written<'v, 'a> = std::result::Result<(), &'v Value<'a>>;
 
 /// Inlined into the loops over containers, so that a leaf costs no call.
 #[inline(always)]
-fn write_value<'v, 'a>(sink: &mut impl Sink, value: &'v Value<'a>, order: KeyOrder) -> Written<'v, 'a> {
+fn write_value<'v, 'a>(sink: &mut impl Sink<'a>, value: &'v Value<'a>, order: KeyOrder) -> Written<'v, 'a> {
     let lenient = order == KeyOrder::Own;
     match *value {
         Value::Null => sink.push("null"),
@@ -66,7 +72,7 @@ fn write_value<'v, 'a>(sink: &mut impl Sink, value: &'v Value<'a>, order: KeyOrd
         Value::Number(number) if number.is_finite() => write_number(sink, number),
         Value::String(text) => {
             sink.push("\"");
-            sink.push(text.spelled());
+            sink.push_lasting(text.spelled());
             sink.push("\"");
         }
         Value::Array(array) if array.plain || lenient => write_items(sink, array.items, order)?,
@@ -77,7 +83,7 @@ fn write_value<'v, 'a>(sink: &mut impl Sink, value: &'v Value<'a>, order: KeyOrd
     Ok(())
 }
 
-fn write_items<'a>(sink: &mut impl Sink, items: &'a [Value<'a>], order: KeyOrder) -> Written<'a, 'a> {
+fn write_items<'a>(sink: &mut impl Sink<'a>, items: &'a [Value<'a>], order: KeyOrder) -> Written<'a, 'a> {
     sink.push("[");
     for (index, item) in items.iter().enumerate() {
         if index > 0 {
@@ -89,7 +95,7 @@ fn write_items<'a>(sink: &mut impl Sink, items: &'a [Value<'a>], order: KeyOrder
     Ok(())
 }
 
-fn write_members<'a>(sink: &mut impl Sink, object: &Object<'a>, order: KeyOrder) -> Written<'a, 'a> {
+fn write_members<'a>(sink: &mut impl Sink<'a>, object: &Object<'a>, order: KeyOrder) -> Written<'a, 'a> {
     let mut is_first = true;
     for (own, &canonical) in object.shape.canonical_order.iter().enumerate() {
         let index = if order == KeyOrder::Own { own } else { canonical as usize };
@@ -121,7 +127,7 @@ pub fn describe_refused(value: Value<'_>) -> &'static str {
 }
 
 /// ECMAScript's Number-to-String.
-pub fn write_number(sink: &mut impl Sink, number: f64) {
+pub fn write_number<'a>(sink: &mut impl Sink<'a>, number: f64) {
     let integer = number as i64;
     if integer as f64 == number && integer.unsigned_abs() < 1 << 53 {
         return sink.push(itoa::Buffer::new().format(integer));
