@@ -39,13 +39,13 @@ const floatWords = new Int32Array(float.buffer);
 
 export class Pages {
   /** The first word is left to the owner. */
-  words = new Int32Array(WORDS_INITIAL);
+  words = new Int32Array(0);
   length = 1 + Size.PageCounts;
   attachments: Attachment[] = [];
   /** The code units of every string and key so far, each counted as often as it occurs. */
   units = 0;
-  private text = new Uint16Array(this.words.buffer);
-  private bytes = Buffer.from(this.words.buffer);
+  private text = new Uint16Array(0);
+  private bytes = Buffer.alloc(0);
   /** Where the open page's heads start, and where it is full. */
   private start = this.length;
   private end = this.start + Size.PageWords;
@@ -54,6 +54,10 @@ export class Pages {
   private joined = '';
   /** What the length is ahead of the number of values in the argument that is being written. */
   private uncounted = this.length;
+
+  constructor() {
+    this.resize(WORDS_INITIAL);
+  }
 
   startArgument(): void {
     this.uncounted = this.length;
@@ -78,7 +82,7 @@ export class Pages {
 
   number(number: number): void {
     if ((number & Size.IntegerMax) === number && (number !== 0 || 1 / number > 0)) {
-      this.head(Tag.Integer, number);
+      this.head(Tag.Integer, number | 0);
       return;
     }
     const at = this.head(Tag.Float, 0);

@@ -11,6 +11,10 @@ const ITEM_BYTES = 32;
 /** A shape's head and its list of keys, or a key's share of them. */
 const DEFINITION_BYTES = 128;
 
+/** V8 takes no notes of a function's first few calls. */
+const REHEARSALS = 12;
+const SAMPLE_STRINGS = [' '.repeat(20), ' '.repeat(300)];
+
 /** What the binding takes: the first `length` of the words, and what travels beside them. */
 export type Sealed = [words: Int32Array, length: number, attachments: Attachment[]];
 
@@ -88,7 +92,27 @@ export class Tape {
   }
 }
 
-let idle: Tape | undefined;
+/**
+ * A tape that has been down each usual path. V8 throws away its compiled walk whenever that first takes a new one, and
+ * now and then never compiles it again, which halves its speed for good.
+ */
+function rehearsedTape(): Tape {
+  const tape = new Tape();
+  for (let round = 0; round < REHEARSALS; round++) {
+    const sample = [
+      { [`key${round % 3}`]: 'tiny' },
+      { other: [0.5, 0, 1, true, false, null, undefined] },
+      ...SAMPLE_STRINGS,
+    ];
+    tape.scrutiny = round % 2 === 0 ? Scrutiny.Arrays : Scrutiny.None;
+    tape.keepOrigins();
+    tape.record(sample, 0);
+    tape.release();
+  }
+  return tape;
+}
+
+let idle: Tape | undefined = rehearsedTape();
 
 /** Lends `use` an empty tape. A getter that calls back into us meanwhile gets a tape of its own. */
 export function withTape<Result>(use: (tape: Tape) => Result, scrutiny = Scrutiny.None): Result {
