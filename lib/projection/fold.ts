@@ -4,6 +4,7 @@ import { DURABLE_TOOL_RESULT_PROJECTION_FAILURE, TARGET_PART } from './constants
 import { Memo, type Question } from './memo.js';
 import { baseSource, legacyValue, toolResultOf } from './projection.js';
 import { eventIdOf } from './target-key.js';
+import { nextInChain } from './transition.js';
 import type {
   DurableToolResultProjection,
   FoldableEvent,
@@ -35,7 +36,7 @@ const chains = new Memo<Chain>('fold');
 interface Target {
   index: number;
   group: ModelProjectionTransition[];
-  /** The distinct objects of the group, if there is a chain to walk among them. */
+  /** Those of the group that may apply, if there is a chain to walk. */
   links?: ModelProjectionTransition[];
 }
 
@@ -117,13 +118,22 @@ export function reduceEffectiveModelProjections<Event extends FoldableEvent>(
       folded.events[index] = showing(event, DURABLE_TOOL_RESULT_PROJECTION_FAILURE);
       continue;
     }
-    target.links = group.length === 1 ? group : [...new Set(group)];
+    target.links = group.length === 1 ? group : contenders(group, content);
     questions.push({ key: event.id, input: chainFields(content, event.sessionId, target.links) });
   }
 
   const answers = chains.answer(questions).values();
   for (const target of targets) settle(folded, target, target.links && answers.next().value);
   return folded;
+}
+
+/** The distinct objects of a group, less the rivals of its first that cannot be the root. They need not cross. */
+function contenders(group: ModelProjectionTransition[], content: ToolResultContent): ModelProjectionTransition[] {
+  const digest = group[0].sourceProjectionDigest;
+  const root = nextInChain(group, undefined, digest, content);
+  const mayApply = (link: ModelProjectionTransition) =>
+    link === root || link.previousTransitionId !== undefined || link.sourceProjectionDigest !== digest;
+  return [...new Set(group.filter(mayApply))];
 }
 
 /** Twelve bits of an id. They cost far less than the hash that a `Map` takes of a string that was just read. */
@@ -160,7 +170,8 @@ function settle(
   for (const link of chain) folded.applied.push(links[link]);
   if (chain.length > 0)
     folded.events[index] = showing(folded.events[index], links[chain[chain.length - 1]].replacement);
-  if (chain.length === links.length) return;
-  const used = new Set(chain);
-  for (let link = 0; link < links.length; link++) if (!used.has(link)) folded.rejected.push(links[link]);
+  if (chain.length === group.length) return;
+  const unused = new Set(group);
+  for (const link of chain) unused.delete(links[link]);
+  for (const transition of unused) folded.rejected.push(transition);
 }
