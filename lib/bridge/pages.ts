@@ -27,6 +27,7 @@ const enum Size {
   FloatWords = 2,
 }
 
+const NO_PAGE = 0;
 const WORDS_INITIAL = 1 << 15;
 const WORDS_KEPT_MAX = 1 << 21;
 /** Ends the walk of a value that shares its parts so often that its JSON would fill the memory. */
@@ -40,15 +41,15 @@ const floatWords = new Int32Array(float.buffer);
 export class Pages {
   /** The first word is left to the owner. */
   words = new Int32Array(0);
-  length = 1 + Size.PageCounts;
+  length = 1;
   attachments: Attachment[] = [];
   /** The code units of every string and key so far, each counted as often as it occurs. */
   units = 0;
   private text = new Uint16Array(0);
   private bytes = Buffer.alloc(0);
   /** Where the open page's heads start, and where it is full. */
-  private start = this.length;
-  private end = this.start + Size.PageWords;
+  private start = 0;
+  private end = NO_PAGE;
   private readonly tiny = new Uint16Array(Size.PageWords * Size.TinyUnitsMax);
   private tinyLength = 0;
   private joined = '';
@@ -89,8 +90,7 @@ export class Pages {
     float[0] = number;
     this.words[at + 1] = floatWords[0];
     this.words[at + 2] = floatWords[1];
-    this.length += Size.FloatWords;
-    this.uncounted += Size.FloatWords;
+    this.skip(Size.FloatWords);
   }
 
   string(string: string): void {
@@ -116,36 +116,54 @@ export class Pages {
     this.head(Tag.Attachment, this.attachments.length - 1);
   }
 
-  /** Closes the open page and opens the next. Says where the closed one ends. */
-  turn(): number {
+  /** Closes the open page, if there is one, and says where it ends. */
+  close(): number {
+    const { start, length, tinyLength, joined } = this;
+    if (this.end === NO_PAGE) return length;
     this.checkRoom(0);
     if (this.units > UNITS_MAX) throw new RangeError('The value is too large: it holds over 2^29 characters');
-    const { start, length, tinyLength, joined } = this;
-    const closedEnd = length + ((tinyLength + joined.length + 1) >> 1);
-    const wanted = closedEnd + Size.PageCounts + Size.PageWords + Size.FloatWords;
-    if (wanted > this.words.length) this.resize(this.words.length + wanted);
+    const textWords = (tinyLength + joined.length + 1) >> 1;
+    this.reserve(textWords);
     this.words[start - 3] = length - start;
     this.words[start - 2] = tinyLength;
     this.words[start - 1] = joined.length;
     if (tinyLength > 0) this.text.set(this.tiny.subarray(0, tinyLength), 2 * length);
     if (joined !== '') this.bytes.write(joined, 4 * length + 2 * tinyLength, 2 * joined.length, 'utf16le');
-    this.open(closedEnd);
-    this.uncounted += this.length - length;
-    return closedEnd;
+    this.skip(textWords);
+    this.dropPage();
+    return this.length;
   }
 
   clear(): void {
-    this.open(1);
+    this.dropPage();
+    this.length = 1;
     this.units = 0;
     if (this.attachments.length > 0) this.attachments = [];
     if (this.words.length > WORDS_KEPT_MAX) this.resize(WORDS_INITIAL);
   }
 
-  private open(at: number): void {
-    this.length = this.start = at + Size.PageCounts;
+  private turn(): void {
+    this.close();
+    this.reserve(Size.PageCounts + Size.PageWords + Size.FloatWords);
+    this.skip(Size.PageCounts);
+    this.start = this.length;
     this.end = this.start + Size.PageWords;
+  }
+
+  private dropPage(): void {
+    this.end = NO_PAGE;
     this.tinyLength = 0;
     this.joined = '';
+  }
+
+  /** Passes over words that are no values. */
+  private skip(count: number): void {
+    this.length += count;
+    this.uncounted += count;
+  }
+
+  private reserve(count: number): void {
+    if (this.length + count > this.words.length) this.resize(2 * this.length + count);
   }
 
   private resize(capacity: number): void {

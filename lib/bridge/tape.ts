@@ -68,7 +68,7 @@ export class Tape {
   /** Ends the tape. An object's shape is known only after its members, so the shapes go last. */
   seal(): Sealed {
     const { pages } = this;
-    const valuesEnd = pages.turn();
+    const valuesEnd = pages.close();
     const shapes = this.walk.shapes.used;
     for (let number = 0; number < shapes.length; number++) {
       const { keys } = shapes[number];
@@ -76,7 +76,7 @@ export class Tape {
       pages.head(Tag.Array, keys.length);
       for (let key = 0; key < keys.length; key++) pages.string(keys[key]);
     }
-    const length = shapes.length > 0 ? pages.turn() : valuesEnd;
+    const length = pages.close();
     pages.words[0] = valuesEnd;
     return [pages.words, length, pages.attachments];
   }
