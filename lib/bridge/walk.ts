@@ -136,30 +136,29 @@ export class Walk {
     else this.unsound.set(value, this.lastFault);
   }
 
-  /** One method for both kinds: V8 can leave a loop over arrays alone compiled only from its middle, and half as fast. */
-  private container(object: object, depth: number): void {
-    const { pages, shapes, recorded, scrutiny } = this;
-    if (scrutiny === Scrutiny.Properties && concealsProperty(object)) {
-      this.constant(Constant.Concealed, NOT_JSON);
-      return;
-    }
-    if (Array.isArray(object)) {
-      const count = object.length;
-      pages.checkRoom(count);
-      const isPlain =
-        Object.getPrototypeOf(object) === Array.prototype &&
-        (scrutiny === Scrutiny.None || Object.values(object).length <= count);
-      this.origins?.push(object);
-      pages.head(isPlain ? Tag.Array : Tag.ExoticArray, count);
-      if (recorded !== NOT_RECORDING) {
-        this.items[recorded] = isPlain ? ARRAY : NOT_JSON;
-        this.items[recorded + 1] = count;
-        this.recorded = recorded + 2;
-      }
-      for (let index = 0; index < count; index++) this.value(object[index], depth + 1);
-      return;
-    }
+  private container(value: object, depth: number): void {
+    if (this.scrutiny === Scrutiny.Properties && concealsProperty(value)) this.constant(Constant.Concealed, NOT_JSON);
+    else if (Array.isArray(value)) this.array(value, depth);
+    else this.object(value, depth);
+  }
 
+  private array(array: unknown[], depth: number): void {
+    const count = array.length;
+    this.pages.checkRoom(count);
+    const isPlain =
+      Object.getPrototypeOf(array) === Array.prototype &&
+      (this.scrutiny === Scrutiny.None || Object.values(array).length <= count);
+    this.origins?.push(array);
+    this.pages.head(isPlain ? Tag.Array : Tag.ExoticArray, count);
+    if (this.recorded !== NOT_RECORDING) {
+      this.items[this.recorded++] = isPlain ? ARRAY : NOT_JSON;
+      this.items[this.recorded++] = count;
+    }
+    for (let index = 0; index < count; index++) this.value(array[index], depth + 1);
+  }
+
+  private object(object: object, depth: number): void {
+    const { pages, shapes, recorded } = this;
     const prototype: unknown = Object.getPrototypeOf(object);
     const tag = prototype === Object.prototype || prototype === null ? Tag.Object : Tag.Instance;
     if (tag === Tag.Instance && (object instanceof Bytes || ArrayBuffer.isView(object))) {
