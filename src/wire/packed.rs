@@ -189,6 +189,11 @@ impl<'p> Packed<'p> {
         if bytes.len().is_multiple_of(2) { Ok(Self { shapes, tape, ascii, utf16: bytes }) } else { Err(malformed()) }
     }
 
+    /// How many code units take two bytes.
+    pub fn wide_units(self) -> usize {
+        self.utf16.len() / 2
+    }
+
     pub fn is_string(self) -> bool {
         matches!(self.tape.first(), Some(&(tag::ASCII | tag::UTF16)))
     }

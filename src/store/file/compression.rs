@@ -6,11 +6,15 @@ use lz4_flex::block as lz4;
 use zstd::bulk::{Compressor, Decompressor};
 
 use super::dictionary::OUTLINE_DICTIONARY;
-use crate::wire::varint;
+use crate::wire::{Packed, varint};
 
-/// Smaller bodies are mostly still in the prompt and read on every resume, where LZ4 is several times faster. Larger
-/// ones are mostly archived, and hold most of the bytes.
-const ZSTD_BYTES_MIN: usize = 16 * 1024;
+/// Shorter bodies are mostly still in the prompt and read on every resume, where LZ4 is several times faster. Longer
+/// ones are past the size at which results are archived by default, and hold most of the bytes.
+const ZSTD_UNITS_MIN: usize = 8 * 1024;
+/// Starts every zstd frame. An LZ4 block that started so would refer to bytes before its first.
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+/// Enough for any body that LZ4 compressed.
+const ROOM_BYTES: usize = 2 * ZSTD_UNITS_MIN;
 const ZSTD_LEVEL: i32 = 1;
 /// No LZ4 block grows by more.
 const LZ4_RATIO_MAX: usize = 255;
@@ -24,7 +28,8 @@ thread_local! {
 
 /// `None` if the gain would not pay for decompressing on every read.
 pub fn compress(content: &[u8]) -> Option<Vec<u8>> {
-    let compressed = if content.len() < ZSTD_BYTES_MIN {
+    let units = content.len() - Packed::split(content).map_or(0, Packed::wide_units);
+    let compressed = if units < ZSTD_UNITS_MIN {
         lz4::compress(content)
     } else {
         COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(content)).ok()?
@@ -37,7 +42,8 @@ pub fn decompress<T>(data: &[u8], size: usize, read: impl FnOnce(&[u8]) -> T) ->
     if data.len() == size {
         return Some(read(data));
     }
-    if size < ZSTD_BYTES_MIN {
+    if !data.starts_with(&ZSTD_MAGIC) {
+        let size = Some(size).filter(|size| *size <= ROOM_BYTES)?;
         return inflate(size, |room| lz4::decompress_into(data, room).ok(), read);
     }
     let mut content = Vec::new();
@@ -62,9 +68,9 @@ pub fn decompress_outline<T>(mut data: &[u8], read: impl FnOnce(&[u8]) -> T) -> 
 /// `fill` says how much it wrote, which must be `size`: the rest of the room holds some other record.
 fn inflate<T>(size: usize, fill: impl FnOnce(&mut [u8]) -> Option<usize>, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
     let mut room = ROOM.take();
-    room.resize(size.max(ZSTD_BYTES_MIN), 0);
+    room.resize(size.max(ROOM_BYTES), 0);
     let outcome = (fill(&mut room) == Some(size)).then(|| read(&room[..size]));
-    if room.len() == ZSTD_BYTES_MIN {
+    if room.len() == ROOM_BYTES {
         ROOM.set(room);
     }
     outcome
@@ -73,10 +79,25 @@ fn inflate<T>(size: usize, fill: impl FnOnce(&mut [u8]) -> Option<usize>, read: 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::json::Arena;
+    use crate::wire::pack;
+
+    #[test]
+    fn a_body_takes_zstd_by_its_characters_and_comes_back_from_either() {
+        let arena = Arena::default();
+        for (character, count, is_zstd) in
+            [("a", 8100, false), ("a", 8200, true), ("会", 8100, false), ("会", 8200, true)]
+        {
+            let content = pack(arena.text(&character.repeat(count)).into());
+            let data = compress(&content).unwrap();
+            assert_eq!(data.starts_with(&ZSTD_MAGIC), is_zstd, "{count} of {character}");
+            assert_eq!(decompress(&data, content.len(), <[u8]>::to_vec), Some(content));
+        }
+    }
 
     #[test]
     fn an_outline_comes_back_whole_or_not_at_all() {
-        for outline in [&b""[..], b"kind\ntext\nversion\nsecret", &[7; 3 * ZSTD_BYTES_MIN]] {
+        for outline in [&b""[..], b"kind\ntext\nversion\nsecret", &[7; 3 * ROOM_BYTES]] {
             let data = compress_outline(outline);
             assert_eq!(decompress_outline(&data, <[u8]>::to_vec).as_deref(), Some(outline));
             assert!((0..data.len()).all(|length| decompress_outline(&data[..length], |_| ()).is_none()));

@@ -92,7 +92,7 @@ CREATE INDEX artifacts_by_session ON artifacts (session);
 CREATE TABLE bodies (
   key INTEGER PRIMARY KEY,               -- a serial number times 2^24, plus three bytes of the hash
   hash BLOB NOT NULL,                    -- BLAKE3 of the content
-  size INTEGER NOT NULL,                 -- of the content; a shorter `data` is an LZ4 block below 16 KiB, else a zstd frame
+  size INTEGER NOT NULL,                 -- of the content; a shorter `data` is a zstd frame or, lacking its magic number, an LZ4 block
   checksum INTEGER NOT NULL,
   data BLOB NOT NULL
 ) STRICT;
