@@ -19,6 +19,8 @@ const WRITES_PER_COMMIT_MAX: usize = 256;
 /// A caller's next call often follows its last answer at once, and waking a sleeping thread costs about this much.
 const LINGER: Duration = Duration::from_micros(100);
 const GATHERING_MIN: Duration = Duration::from_micros(500);
+/// More writes in one commit than an agent's step makes.
+const BUSY_WRITES: usize = 8;
 const PARTS_AHEAD_MAX: usize = 48;
 /// Long enough to sit out a garbage collection.
 const READER_WAIT: Duration = Duration::from_millis(50);
@@ -85,8 +87,10 @@ impl<Send: Fn(Message)> Worker<Send> {
             if job.access() == Access::Write {
                 self.taken.push_front(job);
                 let answers = self.write_batch(WRITES_PER_COMMIT_MAX);
+                self.taken.extend(self.queue.try_iter());
+                let is_busy = answers.len() > BUSY_WRITES || !self.taken.is_empty();
                 (self.send)(Message::Answers(answers));
-                wal::write_back_if_long(&self.store.database);
+                wal::write_back_if_long(&self.store.database, is_busy);
             } else {
                 let answer = self.answer_alone(&job);
                 (self.send)(Message::Answers(vec![answer]));

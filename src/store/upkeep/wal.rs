@@ -5,13 +5,16 @@ use std::time::Duration;
 use crate::error::Result;
 use crate::store::file::{Columns, Database};
 
+const WRITE_BACK_FRAMES: i64 = 800;
 /// A little under `wal_autocheckpoint`, at which SQLite does it by itself, inside a commit that a caller is waiting for.
-const WRITE_BACK_FRAMES: i64 = 1800;
+const BUSY_WRITE_BACK_FRAMES: i64 = 1800;
 
 /// Writes the WAL back if it has grown long, as far as readers allow. A failure leaves that to a later commit.
-pub fn write_back_if_long(database: &Database) {
+///
+/// It costs three syncs that every waiting caller pays for, so while the ledger `is_busy` the WAL may grow longer.
+pub fn write_back_if_long(database: &Database, is_busy: bool) {
     let frames = database.first("PRAGMA wal_checkpoint(NOOP)", [], |row| row.int(1));
-    if frames.is_ok_and(|frames| frames >= Some(WRITE_BACK_FRAMES)) {
+    if frames.is_ok_and(|frames| frames >= Some(if is_busy { BUSY_WRITE_BACK_FRAMES } else { WRITE_BACK_FRAMES })) {
         _ = database.integer("PRAGMA wal_checkpoint(PASSIVE)", []);
     }
 }
