@@ -18,8 +18,14 @@ test('canonical text and digests agree with V8 on random values with lone surrog
 
 test('numbers are spelled as V8 spells them', () => {
   const random = seeded(2);
-  const edges = [-0, 1e-6, 1e-7, 1.5e-6, 999999999.999999, 1e9 + 0.5, 0.1 + 0.2, 2 ** 53, 2 ** 63, 1e21, 4095, 2 ** 32];
-  const numbers = [...edges, ...Array.from({ length: 50_000 }, () => randomNumber(random))];
+  const edges = [-0, 1e-6, 1e-7, 1.5e-6, 999999999.999999, 1e9 + 0.5, 0.1 + 0.2, 2 ** 53, 2 ** 63, 1e21, 2 ** 32];
+  const numbers = [
+    ...edges,
+    2 ** 27 - 1,
+    2 ** 27,
+    2 ** 31,
+    ...Array.from({ length: 50_000 }, () => randomNumber(random)),
+  ];
   expect(stableJsonStringify(numbers).split(',')).toEqual(JSON.stringify(numbers).split(','));
 });
 

@@ -72,6 +72,14 @@ test.each(MIXES)('a %s Session of many batches folds as it was built to, twice',
   }
 });
 
+test('a rival does not bring back a body that one transition hides, even where the call has no id', () => {
+  const event = toolResult('nameless', text('body'));
+  const rivals = ['gone', 'away'].map((shown) => replace('nameless', text('body'), text(shown)));
+  event.content.id = null;
+  for (const rival of rivals) delete rival.target.toolCallId;
+  expect([fold([event], rivals.slice(1)).applied.length, fold([event], rivals).applied.length]).toEqual([1, 1]);
+});
+
 test('one object passed twice counts once in a walk, and twice where the group is rejected whole', () => {
   const event = toolResult('twice', text('body'));
   const transition = hide(event);

@@ -9,6 +9,7 @@ const lists = new Map<string, readonly string[]>();
 export function keysOf(shape: string): readonly string[] {
   const known = lists.get(shape);
   if (known) return known;
+  // Node 24's fault in `JSON.parse` is in the keys of objects, and this text has none.
   const keys: string[] = JSON.parse(`["${shape.replaceAll('\n', '","')}"]`);
   keys.pop();
   if (shape.length > KEPT_UNITS_MAX) return keys;

@@ -124,9 +124,10 @@ export class Pages {
     if (this.units > UNITS_MAX) throw new RangeError('The value is too large: it holds over 2^29 characters');
     const textWords = (tinyLength + joined.length + 1) >> 1;
     this.reserve(textWords);
-    this.words[start - 3] = length - start;
-    this.words[start - 2] = tinyLength;
-    this.words[start - 1] = joined.length;
+    const counts = start - Size.PageCounts;
+    this.words[counts] = length - start;
+    this.words[counts + 1] = tinyLength;
+    this.words[counts + 2] = joined.length;
     if (tinyLength > 0) this.text.set(this.tiny.subarray(0, tinyLength), 2 * length);
     if (joined !== '') this.bytes.write(joined, 4 * length + 2 * tinyLength, 2 * joined.length, 'utf16le');
     this.skip(textWords);

@@ -162,7 +162,7 @@ export class Walk {
     const prototype: unknown = Object.getPrototypeOf(object);
     const tag = prototype === Object.prototype || prototype === null ? Tag.Object : Tag.Instance;
     if (tag === Tag.Instance && (object instanceof Bytes || ArrayBuffer.isView(object))) {
-      if (object instanceof Bytes) pages.attach(object.content);
+      if (object instanceof Bytes && recorded === NOT_RECORDING) pages.attach(object.content);
       else this.constant(Constant.Binary, NOT_JSON);
       return;
     }

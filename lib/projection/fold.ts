@@ -127,13 +127,13 @@ export function reduceEffectiveModelProjections<Event extends FoldableEvent>(
   return folded;
 }
 
-/** The distinct objects of a group, less the rivals of its first that cannot be the root. They need not cross. */
+/** The distinct objects of a group that may apply. Rival roots mostly name one digest, and only their winner need cross. */
 function contenders(group: ModelProjectionTransition[], content: ToolResultContent): ModelProjectionTransition[] {
   const digest = group[0].sourceProjectionDigest;
   const root = nextInChain(group, undefined, digest, content);
   const mayApply = (link: ModelProjectionTransition) =>
     link === root || link.previousTransitionId !== undefined || link.sourceProjectionDigest !== digest;
-  return [...new Set(group.filter(mayApply))];
+  return [...new Set(root ? group.filter(mayApply) : group)];
 }
 
 /** Twelve bits of an id. They cost far less than the hash that a `Map` takes of a string that was just read. */

@@ -69,7 +69,6 @@ impl Arena {
     }
 
     #[inline(always)]
-    #[expect(clippy::mut_from_ref, reason = "each call gives memory of its own")]
     pub fn alloc<T>(&self, value: T) -> &mut T {
         self.memory.alloc(value)
     }

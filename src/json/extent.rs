@@ -22,7 +22,7 @@ pub struct Extent {
     /// Both as spelled.
     pub string_bytes: u32,
     pub key_bytes: u32,
-    /// How many containers lie around the deepest value.
+    /// How many containers lie around the deepest value, which may be an empty one.
     pub depth: u16,
     pub oddities: Oddities,
 }

@@ -34,6 +34,23 @@ fn malformed_text_is_refused() {
     }
 }
 
+#[test]
+fn an_extent_counts_what_a_walk_would() {
+    let arena = Arena::default();
+    let extent = |text| parse(&arena, text).unwrap().extent();
+    let sorted = Extent { values: 6, string_bytes: 4, key_bytes: 3, depth: 2, oddities: Oddities::empty() };
+    assert_eq!(extent(r#"{"a":["é\n",[],{}],"bc":null}"#), sorted);
+    assert_eq!(extent(r#"[[{"b":-0,"a":0}]]"#).oddities, Oddities::UNSORTED_KEYS | Oddities::NEGATIVE_ZERO);
+    assert_eq!(extent("[[1e999]]").oddities, Oddities::NOT_JSON);
+}
+
+#[test]
+fn an_extent_stops_at_its_greatest() {
+    let arena = Arena::default();
+    let shared = (0..40).fold(Value::from("x"), |value, _| arena.array([value, value])).extent();
+    assert_eq!((shared.values, shared.string_bytes, shared.depth), (u32::MAX, u32::MAX, 40));
+}
+
 fn units() -> impl Strategy<Value = Vec<u16>> {
     let awkward = [0, 1, 0x0A, 0x1B, 0x21, 0x22, 0x30, 0x5C, 0x61, 0x75, 0xE9, 0xD83D, 0xDE80, 0xFFFF];
     prop::collection::vec(prop::sample::select(awkward.to_vec()), 0..6)

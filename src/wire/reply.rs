@@ -52,6 +52,7 @@ impl<'s> Reply<'s> {
 
     /// Adds the last value. A reply of `undefined` alone stays empty, and costs JavaScript nothing.
     pub fn end_with(&mut self, value: Value<'_>) -> Result<()> {
+        // A full chunk is sent only as the next value is added, so an empty one means that nothing came before.
         if value.is_undefined() && self.chunk.tape.is_empty() { Ok(()) } else { self.push(value) }
     }
 

@@ -189,13 +189,14 @@ impl<'a> Reader<'a> {
                     Attachment::Bytes(bytes) => Value::Bytes(bytes),
                 }),
                 tag::ARRAY | tag::EXOTIC_ARRAY => {
-                    let (plain, origin) = (tag == tag::ARRAY, self.next_origin());
+                    let (plain, origin) = (tag == tag::ARRAY, Some(self.next_origin()));
                     let array = self.arena.alloc(Array { items: &[], plain, origin, inside: Extent::default() });
                     array.items = self.children(number, depth, &mut array.inside)?;
                     put!(Value::Array(array));
                 }
                 tag::OBJECT | tag::INSTANCE => {
-                    let (shape, plain, origin) = (*self.shapes.get(number)?, tag == tag::OBJECT, self.next_origin());
+                    let (shape, plain, origin) =
+                        (*self.shapes.get(number)?, tag == tag::OBJECT, Some(self.next_origin()));
                     let object =
                         self.arena.alloc(Object { shape, values: &[], plain, origin, inside: Extent::default() });
                     object.values = self.children(shape.keys.len(), depth, &mut object.inside)?;
@@ -229,9 +230,9 @@ impl<'a> Reader<'a> {
         Some(children)
     }
 
-    fn next_origin(&mut self) -> Option<u32> {
+    fn next_origin(&mut self) -> u32 {
         self.containers += 1;
-        Some(self.containers - 1)
+        self.containers - 1
     }
 }
 

@@ -123,7 +123,7 @@ fn own_flaw(value: &Value<'_>, depth: usize) -> Option<&'static str> {
 fn first_flaw(values: &[Value<'_>], depth: usize, path: &mut Vec<usize>) -> Option<&'static str> {
     for (index, value) in values.iter().enumerate() {
         let Extent { oddities, depth: below, .. } = value.extent();
-        if Oddities::UNSORTED_KEYS.contains(oddities) && depth + usize::from(below) < NESTING_MAX {
+        if (oddities - Oddities::UNSORTED_KEYS).is_empty() && depth + usize::from(below) < NESTING_MAX {
             continue;
         }
         let flaw = own_flaw(value, depth).or_else(|| match value.children() {
