@@ -8,7 +8,7 @@ export { Bytes } from './walk.js';
 
 /** A place in a list, and the header of the string or number in it. */
 const ITEM_BYTES = 32;
-/** A shape's head and its list of keys, or a key's share of them. */
+/** A shape and its list of keys, or a key's share of them. */
 const DEFINITION_BYTES = 128;
 
 /** V8 takes no notes of a function's first few calls. */
@@ -81,11 +81,13 @@ export class Tape {
     return [pages.words, length, pages.attachments];
   }
 
+  /** Empties it for another batch of the same call. */
   clear(): void {
     this.pages.clear();
     this.walk.shapes.clear();
   }
 
+  /** Empties it, and lets go of all that is the caller's. */
   release(): void {
     this.clear();
     this.walk.release();
@@ -94,7 +96,7 @@ export class Tape {
 
 /**
  * A tape that has been down each usual path. V8 throws away its compiled walk whenever that first takes a new one, and
- * now and then never compiles it again, which halves its speed for good.
+ * now and then the walk stays at half its speed for good.
  */
 function rehearsedTape(): Tape {
   const tape = new Tape();
