@@ -8,6 +8,16 @@ import { freshSeed, paired, printTable } from '../measure.mjs';
 import { scratchPath, storeSessions } from '../stored.mjs';
 import { MIXES, makeSession } from '../workload.mjs';
 
+/**
+ * The workload's seeds are places in one stream, so among hundreds of random ones two overlap and repeat an event id.
+ * These lie 2^20 draws apart.
+ */
+let lastSeed = freshSeed();
+function distantSeed() {
+  lastSeed = (lastSeed + Math.imul(2 ** 20, 0x6d2b79f5)) >>> 0;
+  return lastSeed;
+}
+
 async function beside(sessionsOfRound) {
   const [ledger, bare] = [Ledger.open(scratchPath()), new Database(scratchPath())];
   bare.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE events (payload TEXT)');
@@ -30,7 +40,7 @@ async function beside(sessionsOfRound) {
 const [single, parallel] = [[], []];
 for (const mix of MIXES) {
   const make = (count, events) => () =>
-    Array.from({ length: count }, () => makeSession({ seed: freshSeed(), events, mix }));
+    Array.from({ length: count }, () => makeSession({ seed: distantSeed(), events, mix }));
   single.push({ name: mix, ...(await beside(make(1, 200))), target: 0.5 });
   parallel.push({ name: mix, ...(await beside(make(64, 16))), target: 3 });
 }
@@ -40,7 +50,7 @@ const shortened = (session) => ({
   events: session.events.map((event) => ({ ...event, content: { kind: 'text', text: event.id } })),
 });
 const makeShort = (count, events) => () =>
-  Array.from({ length: count }, () => shortened(makeSession({ seed: freshSeed(), events })));
+  Array.from({ length: count }, () => shortened(makeSession({ seed: distantSeed(), events })));
 single.push({ name: 'short', ...(await beside(makeShort(1, 200))), target: 0.5 });
 parallel.push({ name: 'short', ...(await beside(makeShort(64, 16))), target: 3 });
 printTable('200 awaited appends', single);
