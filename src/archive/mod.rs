@@ -43,7 +43,7 @@ pub fn transition_to<'a>(
         created_at,
     };
     let built = transition::build(arena, &draft)?;
-    if placeholder::is_in_ledger(placeholder) && json::plain_bytes(built)? > LEDGER_TRANSITION_BYTES_MAX {
+    if placeholder::is_in_ledger(placeholder) && !json::fits_in(built, LEDGER_TRANSITION_BYTES_MAX)? {
         bail!(Range, "a ledger archive's transition is limited to {LEDGER_TRANSITION_BYTES_MAX} bytes");
     }
     Ok(built)

@@ -114,8 +114,8 @@ fn build_transition<'a>(arena: &'a Arena, input: Value<'a>) -> Result<Value<'a>>
 }
 
 /// `[the body's SHA-256, the source's digest, whether the source is a projection]`
-pub fn archive_digests<'a>(arena: &'a Arena, body: &[u16], source: Value<'a>) -> Result<Value<'a>> {
-    let digests = Digest::of_each(&[Message::Units(body), Message::Value(source)])?;
+pub fn archive_digests<'a>(arena: &'a Arena, body: &[u8], source: Value<'a>) -> Result<Value<'a>> {
+    let digests = Digest::of_each(&[Message::Bytes(body), Message::Value(source)])?;
     let texts = [arena.spelled(&digests[0].hex()), digests[1].to_text(arena)].map(Value::from);
     Ok(arena.array(texts.into_iter().chain([PROJECTION.fits(source).into()])))
 }

@@ -27,15 +27,14 @@ thread_local! {
 pub enum Message<'a> {
     /// As [`Digest::of_value`].
     Value(Value<'a>),
-    /// As [`Digest::of_units`].
-    Units(&'a [u16]),
+    Bytes(&'a [u8]),
 }
 
 impl Message<'_> {
     fn digest_alone(self) -> Result<Digest> {
         match self {
             Self::Value(value) => Digest::of_value(value),
-            Self::Units(units) => Ok(Digest::of_units(units)),
+            Self::Bytes(bytes) => Ok(Digest::of_bytes(bytes)),
         }
     }
 }
@@ -79,11 +78,16 @@ impl<'a> Sink<'a> for Layout<'_, 'a> {
 
     #[inline(always)]
     fn push_lasting(&mut self, text: &'a str) {
-        if text.len() < LENT_BYTES_MIN { self.push(text) } else { self.borrow(text.as_bytes()) }
+        self.take(text.as_bytes());
     }
 }
 
 impl<'a> Layout<'_, 'a> {
+    #[inline(always)]
+    fn take(&mut self, bytes: &'a [u8]) {
+        if bytes.len() < LENT_BYTES_MIN { self.copy(bytes) } else { self.borrow(bytes) }
+    }
+
     #[inline(always)]
     fn copy(&mut self, bytes: &[u8]) {
         let start = self.length;
@@ -107,10 +111,7 @@ impl<'a> Layout<'_, 'a> {
         let start = self.length;
         match message {
             Message::Value(value) => json::write(self, value, KeyOrder::Canonical)?,
-            Message::Units(units) => {
-                let (read, written) = encoding_rs::mem::convert_utf16_to_utf8_partial(units, &mut self.room[start..]);
-                self.length = if read == units.len() { start + written } else { self.room.len() };
-            }
+            Message::Bytes(bytes) => self.take(bytes),
         }
         let end = (self.length + 9).next_multiple_of(BLOCK_BYTES);
         let laid = Laid { blocks: start / BLOCK_BYTES..end / BLOCK_BYTES, lent: std::mem::take(&mut self.lent) };
@@ -190,12 +191,11 @@ mod tests {
         let text = |length| (0..length).map(|at| char::from(b'#' + ((at * 7 + length) % 53) as u8)).collect::<String>();
         let values: Vec<Value<'_>> = lengths.iter().map(|length| arena.text(&text(*length)).into()).collect();
         let alone: Vec<_> = values.iter().map(|value| Digest::of_bytes(json::canonical(*value).unwrap())).collect();
-        let units: Vec<Vec<u16>> =
-            values.iter().map(|value| json::canonical(*value).unwrap().encode_utf16().collect()).collect();
+        let texts: Vec<_> = values.iter().map(|value| json::canonical(*value).unwrap()).collect();
         let as_values: Vec<_> = values.iter().copied().map(Message::Value).collect();
-        let as_units: Vec<_> = units.iter().map(|units| Message::Units(units)).collect();
+        let as_bytes: Vec<_> = texts.iter().map(|text| Message::Bytes(text.as_bytes())).collect();
         assert_eq!(Digest::of_each(&as_values).unwrap(), alone, "{lengths:?}");
-        assert_eq!(Digest::of_each(&as_units).unwrap(), alone, "{lengths:?}");
+        assert_eq!(Digest::of_each(&as_bytes).unwrap(), alone, "{lengths:?}");
     }
 
     #[test]

@@ -22,17 +22,6 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
-    /// Over the UTF-8 of UTF-16 text, a lone surrogate counting as U+FFFD.
-    pub fn of_units(mut units: &[u16]) -> Self {
-        let (mut hasher, mut bytes) = (Sha256::new(), [0; 8192]);
-        while !units.is_empty() {
-            let (read, written) = encoding_rs::mem::convert_utf16_to_utf8_partial(units, &mut bytes);
-            hasher.update(&bytes[..written]);
-            units = &units[read..];
-        }
-        Self(hasher.finalize().into())
-    }
-
     /// Over the canonical JSON of `value`.
     pub fn of_value(value: Value<'_>) -> Result<Self> {
         let mut sink = Hasher { state: Sha256::new(), pending: [0; PENDING_BYTES], length: 0 };

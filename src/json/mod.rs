@@ -13,7 +13,7 @@ pub use extent::{Extent, Oddities};
 pub use parse::parse;
 pub use text::{Text, TextBuf};
 pub use value::{Array, Object, Shape, Value, compare_keys};
-pub use write::{KeyOrder, Sink, canonical, describe_refused, plain, plain_bytes, write, write_number};
+pub use write::{KeyOrder, Sink, canonical, describe_refused, fits_in, plain, plain_bytes, write, write_number};
 
 /// No value in memory is nested deeper, so every recursion over one is bounded.
 pub const DEPTH_MAX: usize = 512;

@@ -49,6 +49,11 @@ pub fn plain_bytes(value: Value<'_>) -> Result<usize> {
     collect(value, KeyOrder::Own)
 }
 
+/// Whether [`plain`] is at most this long. Most values are far shorter, and need not be written out to tell.
+pub fn fits_in(value: Value<'_>, bytes: usize) -> Result<bool> {
+    Ok(value.extent().bytes_at_most() <= bytes || plain_bytes(value)? <= bytes)
+}
+
 fn collect<'a, S: Sink<'a> + Default>(value: Value<'a>, order: KeyOrder) -> Result<S> {
     let mut sink = S::default();
     write(&mut sink, value, order)?;

@@ -36,7 +36,7 @@ fn item<'env>(array: &Array<'env>, index: u32) -> napi::Result<Unknown<'env>> {
 }
 
 /// Appends a string to `units`. UTF-16 is the only exact read: UTF-8 replaces a lone surrogate and Latin-1 truncates.
-pub fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Result<()> {
+fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Result<()> {
     let mut length = 0;
     // SAFETY: a null buffer asks for the length. The second call writes at most `length + 1` units, for which there
     // is room, and reports how many it wrote before the terminator.
@@ -54,6 +54,22 @@ pub fn read_utf16(env: &Env, string: Unknown, units: &mut Vec<u16>) -> napi::Res
         units.set_len(units.len() + length);
     }
     Ok(())
+}
+
+/// A string as UTF-8, a lone surrogate becoming U+FFFD. napi's own read first measures it, which costs more than the copy.
+pub fn read_utf8(env: &Env, string: Unknown) -> napi::Result<Vec<u8>> {
+    let mut length = 0;
+    // SAFETY: a null buffer asks for the length. The second call writes at most `room` bytes, for which there is room,
+    // and reports how many it wrote before the terminator.
+    unsafe {
+        check_status!(sys::napi_get_value_string_utf16(env.raw(), string.raw(), std::ptr::null_mut(), 0, &mut length))?;
+        let room = 3 * length + 1;
+        let mut bytes = Vec::<u8>::with_capacity(room);
+        let read = sys::napi_get_value_string_utf8;
+        check_status!(read(env.raw(), string.raw(), bytes.as_mut_ptr().cast(), room, &mut length))?;
+        bytes.set_len(length);
+        Ok(bytes)
+    }
 }
 
 /// V8 decodes UTF-8 several times slower than this.

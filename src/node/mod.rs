@@ -30,10 +30,9 @@ pub fn archive_digests(
     length: u32,
     attached: Array,
 ) -> napi::Result<Answer> {
-    let mut units = Vec::new();
-    convert::read_utf16(env, body, &mut units)?;
+    let body = convert::read_utf8(env, body)?;
     answer(env, convert::words(&words, length), &attached, |arena, arguments| {
-        calls::archive_digests(arena, &units, arguments.at(0))
+        calls::archive_digests(arena, &body, arguments.at(0))
     })
 }
 

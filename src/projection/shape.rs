@@ -70,8 +70,7 @@ pub fn check(projection: Value<'_>) -> Result<()> {
 }
 
 fn is_within_max_bytes(projection: Value<'_>) -> bool {
-    projection.extent().bytes_at_most() <= MAX_BYTES
-        || json::plain_bytes(projection).is_ok_and(|bytes| bytes <= MAX_BYTES)
+    json::fits_in(projection, MAX_BYTES).unwrap_or(false)
 }
 
 fn is_token(value: Value<'_>) -> bool {

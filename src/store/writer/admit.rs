@@ -93,11 +93,8 @@ pub fn check_json(value: Value<'_>, name: &str) -> Result<()> {
         Some(flaw) => {
             bail!(Type, "{name}{} is {flaw}, which JSON cannot hold", spell_path(value, path.into_iter().rev().skip(1)))
         }
-        None if value.extent().bytes_at_most() <= RECORD_BYTES_MAX => Ok(()),
-        None => match json::plain_bytes(value)? {
-            ..=RECORD_BYTES_MAX => Ok(()),
-            bytes => bail!(TooLarge, "the {name} is {bytes} bytes as JSON, and the limit is 64 MiB"),
-        },
+        None if json::fits_in(value, RECORD_BYTES_MAX)? => Ok(()),
+        None => bail!(TooLarge, "the {name} is {} bytes as JSON, and the limit is 64 MiB", json::plain_bytes(value)?),
     }
 }
 
