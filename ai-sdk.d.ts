@@ -1,9 +1,6 @@
 // Generated from lib/ by "npm run build:types".
 /// <reference lib="esnext.disposable" />
-import { StalePruneOptions, ActivePruneOptions, Ledger } from './index.js';
-
-/** How a Session keeps its prompts small. */
-
+import { ActivePruneOptions, Ledger, StalePruneOptions } from './index.js';
 /** The options of `Ledger.prune`, less the run. */
 type PrunePolicy = Omit<StalePruneOptions, 'runId'> | Omit<ActivePruneOptions, 'runId'>;
 /** When and how the older part of a history gives way to a summary. */
@@ -31,9 +28,6 @@ interface SessionOptions {
   /** Off by default. */
   compact?: CompactionOptions;
 }
-
-/** The adapter's front door. */
-
 /** One conversation, kept in a ledger. It runs one turn at a time and needs no closing. */
 interface DurableSession {
   /**
@@ -54,7 +48,5 @@ interface DurableSession {
   recover(): Promise<boolean>;
 }
 /** Durable history and pruning for the AI SDK. A Session that the ledger does not have starts empty. */
-declare function openSession(ledger: Ledger, sessionId: string, options?: SessionOptions): DurableSession;
-
-export { openSession };
+export declare function openSession(ledger: Ledger, sessionId: string, options?: SessionOptions): DurableSession;
 export type { CompactionOptions, DurableSession, PrunePolicy, SessionOptions };

@@ -58,9 +58,6 @@ interface AgentRunEvent {
   message?: string;
   data?: Record<string, unknown>;
 }
-
-/** The shapes of a checkpoint, and of what is made from one. */
-
 /** The events that a checkpoint stands for: the first `eventCount` compactable ones of its Session. */
 interface HistoryCompactCoverage {
   eventCount: number;
@@ -163,41 +160,38 @@ interface HistoryCompactBlockEvent extends RunIdentity {
     text: string;
   };
 }
-
-/** Checking a checkpoint against a history, replaying it, and choosing the latest of several. */
-
 /** Names the rule for which events a checkpoint counts. A checkpoint made under another is superseded. */
-declare const HISTORY_COMPACT_SOURCE_POLICY_VERSION = 'maka.compactable_runtime_event_projection.v3';
+export declare const HISTORY_COMPACT_SOURCE_POLICY_VERSION = 'maka.compactable_runtime_event_projection.v3';
 /**
  * The `sha256:` digest of these events, envelopes included. Of a tool result it covers the body that a model is shown.
  *
  * @throws TypeError if that holds what JSON cannot: a cycle, a function, a bigint, a `Date`
  */
-declare function historyCompactSourceDigest(events: readonly RuntimeEventEnvelope[]): string;
+export declare function historyCompactSourceDigest(events: readonly RuntimeEventEnvelope[]): string;
 /** Whether `value` is a checkpoint, and one of that Session if one is given. Extra keys are allowed. */
-declare function validateHistoryCompactCheckpointShape(
+export declare function validateHistoryCompactCheckpointShape(
   value: unknown,
   sessionId?: string,
 ): value is HistoryCompactCheckpoint;
 /** Whether `value` is a checkpoint made under another source policy: outdated, rather than corrupt. */
-declare function isSupersededHistoryCompactCheckpoint(value: unknown): boolean;
+export declare function isSupersededHistoryCompactCheckpoint(value: unknown): boolean;
 /**
  * Cuts `events` where the checkpoint ends, if it stands for exactly the events before that.
  *
  * @param events the Session's compactable events as they were stored, before the fold
  */
-declare function matchHistoryCompactCheckpointPrefix<Event extends RuntimeEventEnvelope>(
+export declare function matchHistoryCompactCheckpointPrefix<Event extends RuntimeEventEnvelope>(
   checkpoint: HistoryCompactCheckpoint,
   events: readonly Event[],
 ): HistoryCompactPrefixMatch<Event>;
 /** What a model is shown: a text checkpoint's block, then a mid-turn checkpoint's prompt, then the tail. */
-declare function projectHistoryCompactCheckpointReplay<Event extends RuntimeEventEnvelope>(
+export declare function projectHistoryCompactCheckpointReplay<Event extends RuntimeEventEnvelope>(
   checkpoint: HistoryCompactCheckpoint,
   covered: readonly Event[],
   tail: readonly Event[],
 ): (Event | HistoryCompactBlockEvent)[];
 /** Whether that model can read the checkpoint: any can read text, and only its writer can read provider state. */
-declare function canReplayHistoryCompactCheckpointForModel(
+export declare function canReplayHistoryCompactCheckpointForModel(
   checkpoint: HistoryCompactCheckpoint,
   connection: {
     providerType: string;
@@ -206,7 +200,7 @@ declare function canReplayHistoryCompactCheckpointForModel(
   modelId: string,
 ): boolean;
 /** Whether `candidate` covers more of the same history than `current`, or is a rewrite that names it. */
-declare function canReplaceHistoryCompactCheckpoint(
+export declare function canReplaceHistoryCompactCheckpoint(
   current: HistoryCompactCheckpoint | undefined,
   candidate: HistoryCompactCheckpoint,
 ): boolean;
@@ -214,15 +208,12 @@ declare function canReplaceHistoryCompactCheckpoint(
  * The latest of these valid checkpoints, each with the run event that recorded it: the one that covers most, then the
  * end of a chain of rewrites, then the last recorded.
  */
-declare function selectRecoveredCheckpoint<
+export declare function selectRecoveredCheckpoint<
   Candidate extends {
     checkpoint: HistoryCompactCheckpoint;
     event: Pick<AgentRunEvent, 'id' | 'ts'>;
   },
 >(candidates: readonly Candidate[]): Candidate | undefined;
-
-/** The opening fact, and the record that joins it to an invocation's ending. */
-
 /** What ran the model. */
 type InvocationBackendKind = 'ai-sdk' | 'plugin-executor' | 'fake';
 /** Where an invocation's requests went. Only a `runtime` route with an identity has its reasoning replayed. */
@@ -358,11 +349,8 @@ interface InvocationRecord<Event extends RuntimeEventEnvelope = RuntimeEvent> ex
 }
 /** How an invocation ended. */
 type InvocationOutcome = 'completed' | 'failed' | 'cancelled';
-
-/** Writing and reading the event that ends an invocation. */
-
 /** Why an invocation ended as it did. */
-interface TerminalDetails {
+export interface TerminalDetails {
   /** Only for `failed`, where it defaults to `unknown`. An empty one leaves the event without an error. */
   failureClass?: string;
   /** The error's message. Defaults to the failure class. */
@@ -375,7 +363,7 @@ interface TerminalDetails {
   diagnostic?: Record<string, unknown>;
 }
 /** What a terminal event is built from. */
-interface SyntheticTerminalInput extends TerminalDetails {
+export interface SyntheticTerminalInput extends TerminalDetails {
   id: string;
   invocationId: string;
   run: Omit<RunIdentity, 'invocationId'>;
@@ -383,7 +371,7 @@ interface SyntheticTerminalInput extends TerminalDetails {
   ts: number;
 }
 /** A terminal event that the host writes on a run's behalf. */
-interface SyntheticTerminalEvent extends RunIdentity {
+export interface SyntheticTerminalEvent extends RunIdentity {
   id: string;
   ts: number;
   partial: false;
@@ -402,27 +390,23 @@ interface SyntheticTerminalEvent extends RunIdentity {
   };
 }
 /** Whether the event ends its invocation, by a final `status` or by `actions.endInvocation`. A partial one can. */
-declare function isTerminalRuntimeEvent(event: Pick<RuntimeEventEnvelope, 'status' | 'actions'>): boolean;
+export declare function isTerminalRuntimeEvent(event: Pick<RuntimeEventEnvelope, 'status' | 'actions'>): boolean;
 /** How the invocation ended. `undefined` if it is open, or ended without a verdict, as a handoff's pause does. */
-declare function runtimeInvocationOutcome(invocation: {
+export declare function runtimeInvocationOutcome(invocation: {
   terminalEvent?: Pick<RuntimeEventEnvelope, 'status'>;
 }): InvocationOutcome | undefined;
 /** The event that ends a run which did not end itself. `cancelled` is written as `aborted`. */
-declare function buildSyntheticTerminalRuntimeEvent(input: SyntheticTerminalInput): SyntheticTerminalEvent;
-
+export declare function buildSyntheticTerminalRuntimeEvent(input: SyntheticTerminalInput): SyntheticTerminalEvent;
 /**
  * A Session's invocations, from its events alone: oldest first, and ties in English collation order of `invocationId`
  * whatever the machine's locale. The last opening and the first terminal event of each count; partial events do not.
  */
-declare function runtimeInvocationsFromSessionEvents<Event extends RuntimeEventEnvelope>(
+export declare function runtimeInvocationsFromSessionEvents<Event extends RuntimeEventEnvelope>(
   sessionId: string,
   events: readonly Event[],
 ): InvocationRecord<Event>[];
-
-/** Writing and reading the fact that opens an invocation. */
-
 /** The event that holds an opening fact. No model sees it. */
-interface InvocationOpenedEvent<Opening = InvocationOpening> extends RunIdentity {
+export interface InvocationOpenedEvent<Opening = InvocationOpening> extends RunIdentity {
   id: string;
   ts: number;
   partial: false;
@@ -436,15 +420,15 @@ interface InvocationOpenedEvent<Opening = InvocationOpening> extends RunIdentity
  *
  * @throws TypeError naming the first field that is wrong, missing or unknown
  */
-declare function decodeRuntimeInvocationOpened(value: unknown): InvocationOpening;
+export declare function decodeRuntimeInvocationOpened(value: unknown): InvocationOpening;
 /** Wraps an opening fact in its event, without validating it. */
-declare function buildInvocationOpenedEvent<
+export declare function buildInvocationOpenedEvent<
   Opening extends {
     kind: 'invocation_opened';
   } = InvocationOpening,
 >(input: { id: string; run: RunIdentity; openedAt: number; opening: Opening }): InvocationOpenedEvent<Opening>;
 /** The event's own `content` if that is an opening fact. It is not validated. */
-declare function runtimeEventInvocationOpening<
+export declare function runtimeEventInvocationOpening<
   Event extends {
     content?: {
       kind: string;
@@ -452,16 +436,15 @@ declare function runtimeEventInvocationOpening<
   },
 >(event: Event): OpeningOf<Event> | undefined;
 /** Whether the attempt belongs in its Session's transcript, as a child agent's does not. */
-declare function isSessionInlineInvocation(opening: {
+export declare function isSessionInlineInvocation(opening: {
   source: {
     kind: string;
   };
   lineage?: InvocationLineage;
 }): boolean;
-
 /** A provider can only read reasoning that it wrote, so reasoning is replayed to the route it came from and no other. */
 /** What the gate reads of an invocation record. */
-interface RoutedInvocation {
+export interface RoutedInvocation {
   runId: string;
   opening: {
     route: {
@@ -475,7 +458,7 @@ interface RoutedInvocation {
  * The ids of the events whose reasoning the target can read: those of the current run, and of runs that opened on
  * exactly that provider state and model. A run with no record, or with an unknown route, is left out.
  */
-declare function compatibleProviderReasoningReplayEventIds(
+export declare function compatibleProviderReasoningReplayEventIds(
   events: readonly {
     id: string;
     runId: string;
@@ -486,20 +469,18 @@ declare function compatibleProviderReasoningReplayEventIds(
   currentRunId?: string,
 ): Set<string>;
 /** The same items, less the `thinking` ones whose event is not in `eventIds`. Text and tool evidence always pass. */
-declare function admitProviderReasoningReplayItems<
+export declare function admitProviderReasoningReplayItems<
   Item extends {
     kind: string;
     eventId?: string;
   },
 >(items: readonly Item[], eventIds: ReadonlySet<string | undefined>): Item[];
-
 /**
  * Returns `value` itself if it is a run event. Any `type` that is not blank passes, and `data` is not looked into.
  *
  * @throws TypeError naming the first field that is wrong, missing or unknown
  */
-declare function decodeAgentRunEvent(value: unknown): AgentRunEvent;
-
+export declare function decodeAgentRunEvent(value: unknown): AgentRunEvent;
 /** Projections, transitions and the parts of an event that the fold reads. */
 /** A value that JSON carries unchanged. */
 type JsonValue =
@@ -690,29 +671,26 @@ interface LoadedTransitions {
   /** Unreadable records that name no event. Above 0, any result may have been archived: do not replay the Session. */
   unscopedUnreadable: number;
 }
-
-/** What the model sees in place of an archived body, and the address by which it asks for that body. */
-
 /** Why a result was archived. */
-type ArchivedToolResultReason =
+export type ArchivedToolResultReason =
   | 'stale_tool_result_pruned_before_compact'
   | 'active_current_turn_tool_result_pruned_before_next_step'
   | 'tool_result_pruned';
 /** The later result that made an archived one needless. */
-interface ToolResultSupersession {
+export interface ToolResultSupersession {
   reason: 'exact_duplicate' | 'newer_read_covers_range' | 'newer_snapshot' | 'failure_resolved';
   supersededByToolCallId: string;
   /** Present exactly when the reason is `failure_resolved`. */
   failureBodySha256?: string;
 }
 /** Finds a body that is stored as an artifact. */
-interface ArtifactArchiveIdentity {
+export interface ArtifactArchiveIdentity {
   artifactId: string;
   bodySha256: string;
   originalBytes: number;
 }
 /** Finds a body that is derived again from its event and that event's chain. */
-interface LedgerArchiveIdentity {
+export interface LedgerArchiveIdentity {
   storage: 'ledger';
   runtimeEventId: string;
   toolCallId: string;
@@ -723,7 +701,7 @@ interface LedgerArchiveIdentity {
   originalBytes: number;
 }
 /** What every placeholder says of the result that it replaces. */
-interface ArchivedToolResultFacts {
+export interface ArchivedToolResultFacts {
   runtimeEventId: string;
   toolCallId: string;
   toolName: string;
@@ -738,21 +716,21 @@ interface PlaceholderFields extends ArchivedToolResultFacts {
   readInstructions?: string;
 }
 /** A placeholder that points at an artifact. */
-interface ArtifactArchivedToolResultPlaceholder extends PlaceholderFields, ArtifactArchiveIdentity {
+export interface ArtifactArchivedToolResultPlaceholder extends PlaceholderFields, ArtifactArchiveIdentity {
   rewriteVersion: 1;
 }
 /** A placeholder that needs nothing stored beside the ledger. */
-interface LedgerArchivedToolResultPlaceholder extends PlaceholderFields, LedgerArchiveIdentity {
+export interface LedgerArchivedToolResultPlaceholder extends PlaceholderFields, LedgerArchiveIdentity {
   rewriteVersion: 2;
 }
 /** Stands in for an archived body. */
-type ArchivedToolResultPlaceholder = ArtifactArchivedToolResultPlaceholder | LedgerArchivedToolResultPlaceholder;
+export type ArchivedToolResultPlaceholder = ArtifactArchivedToolResultPlaceholder | LedgerArchivedToolResultPlaceholder;
 type Addressed<Placeholder> = Placeholder & {
   resourceRef: string;
   readInstructions: string;
 };
 /** A placeholder for a body that is stored as an artifact. The input is not validated. */
-declare function buildArchivedToolResultPlaceholder(
+export declare function buildArchivedToolResultPlaceholder(
   input: ArchivedToolResultFacts & ArtifactArchiveIdentity,
 ): Addressed<ArtifactArchivedToolResultPlaceholder>;
 /**
@@ -760,17 +738,19 @@ declare function buildArchivedToolResultPlaceholder(
  *
  * @throws TypeError unless `input` is a ledger identity.
  */
-declare function buildLedgerArchivedToolResultPlaceholder(
+export declare function buildLedgerArchivedToolResultPlaceholder(
   input: ArchivedToolResultFacts & LedgerArchiveIdentity,
 ): Addressed<LedgerArchivedToolResultPlaceholder>;
 /** Whether `value` is a well-formed placeholder of either version. */
-declare function isArchivedToolResultPlaceholder(value: unknown): value is ArchivedToolResultPlaceholder;
+export declare function isArchivedToolResultPlaceholder(value: unknown): value is ArchivedToolResultPlaceholder;
 /** A copy of a placeholder with its address and read instructions. Anything else is returned as it is. */
-declare function withToolResultArchiveResourceRef<Value>(value: Value): Value;
+export declare function withToolResultArchiveResourceRef<Value>(value: Value): Value;
 /** The json projection that holds this very placeholder. */
-declare function archivedToolResultProjection(placeholder: ArchivedToolResultPlaceholder): DurableToolResultProjection;
+export declare function archivedToolResultProjection(
+  placeholder: ArchivedToolResultPlaceholder,
+): DurableToolResultProjection;
 /** The id under which a body is archived as an artifact, whoever archives it. */
-declare function stableToolResultArchiveArtifactId(input: {
+export declare function stableToolResultArchiveArtifactId(input: {
   sessionId: string;
   runtimeEventId: string;
   toolCallId: string;
@@ -783,19 +763,18 @@ declare function stableToolResultArchiveArtifactId(input: {
  *
  * @throws TypeError for a malformed ledger identity, or an artifact id with a lone surrogate.
  */
-declare function buildToolResultArchiveResourceRef(identity: ArtifactArchiveIdentity | LedgerArchiveIdentity): string;
+export declare function buildToolResultArchiveResourceRef(
+  identity: ArtifactArchiveIdentity | LedgerArchiveIdentity,
+): string;
 /** The identity that an address names; `null` for any other text. */
-declare function parseToolResultArchiveResourceRef(
+export declare function parseToolResultArchiveResourceRef(
   text: string,
 ): ArtifactArchiveIdentity | LedgerArchiveIdentity | null;
 /** Whether `value` has every field of a ledger identity, well formed, and no `artifactId`. */
-declare function isLedgerArchiveIdentity(value: unknown): value is LedgerArchiveIdentity;
-
-/** The archive writer: stores a body, records the transition that hides it, and learns whether a rival won. */
-
+export declare function isLedgerArchiveIdentity(value: unknown): value is LedgerArchiveIdentity;
 type Awaitable<Value> = Value | PromiseLike<Value>;
 /** A result to archive. A stale candidate is one. Its body and sizes are taken on trust. */
-interface ArchiveTransitionRequest extends ArchivedToolResultFacts {
+export interface ArchiveTransitionRequest extends ArchivedToolResultFacts {
   turnId: string;
   /** What the model sees now. */
   sourceProjection: DurableToolResultProjection;
@@ -808,7 +787,7 @@ interface ArchiveTransitionRequest extends ArchivedToolResultFacts {
   result?: unknown;
 }
 /** The body that `archiveToolResult` is asked to keep. */
-interface ToolResultArchiveInput {
+export interface ToolResultArchiveInput {
   sessionId: string;
   runtimeEventId: string;
   turnId: string;
@@ -825,7 +804,7 @@ interface ToolResultArchiveInput {
   previousTransitionId?: string;
 }
 /** Where a body is kept: in the ledger if `ledger` is true, else in the artifact `artifactId`. */
-interface ToolResultArchivePlace {
+export interface ToolResultArchivePlace {
   artifactId?: string;
   ledger?: boolean;
   /** For a ledger archive: records the transition in the writer's stead, and says whether it did. */
@@ -835,7 +814,7 @@ interface ToolResultArchivePlace {
   ): Awaitable<boolean>;
 }
 /** The host's storage, as the writer uses it. */
-interface ArchiveTransitionServices {
+export interface ArchiveTransitionServices {
   sessionId: string;
   /** Keeps the body. No answer means that it was not kept. */
   archiveToolResult(input: ToolResultArchiveInput): Awaitable<ToolResultArchivePlace | undefined | void>;
@@ -849,7 +828,7 @@ interface ArchiveTransitionServices {
   now(): number;
 }
 /** The placeholder to show, and the durable transition that says so. */
-interface ArchiveTransitionOutcome {
+export interface ArchiveTransitionOutcome {
   placeholder: ArchivedToolResultPlaceholder;
   transition: ModelProjectionTransition;
 }
@@ -858,15 +837,12 @@ interface ArchiveTransitionOutcome {
  *
  * It never rejects. `undefined` means that a step failed and the result is to be shown as it was.
  */
-declare function archiveToolResultAsTransition(
+export declare function archiveToolResultAsTransition(
   services: ArchiveTransitionServices,
   request: ArchiveTransitionRequest,
 ): Promise<ArchiveTransitionOutcome | undefined>;
-
-/** Looks through folded events: for results worth archiving, and for archives still in use. */
-
 /** Which results of earlier Turns to archive. */
-interface StaleToolResultPrunePolicy {
+export interface StaleToolResultPrunePolicy {
   enabled: boolean;
   /** A result above this many tokens is archived, as is any that holds an image. Default 2,048. */
   maxResultEstimatedTokens?: number;
@@ -874,7 +850,7 @@ interface StaleToolResultPrunePolicy {
   minRecentTurnsFull?: number;
 }
 /** A result that the policy wants archived, ready for `archiveToolResultAsTransition`. */
-interface StaleToolResultArchiveCandidate extends ArchiveTransitionRequest {
+export interface StaleToolResultArchiveCandidate extends ArchiveTransitionRequest {
   result: unknown;
   rewriteVersion: 1;
   reason: 'stale_tool_result_pruned_before_compact';
@@ -885,7 +861,7 @@ interface StaleToolResultArchiveCandidate extends ArchiveTransitionRequest {
  * @param events already folded, or archived results are offered again
  * @param charsPerToken how many UTF-16 code units count as a token; at least 1 does
  */
-declare function collectStaleToolResultArchiveCandidates<Event extends FoldableEvent>(
+export declare function collectStaleToolResultArchiveCandidates<Event extends FoldableEvent>(
   events: readonly Event[],
   policy: StaleToolResultPrunePolicy | undefined,
   charsPerToken: number,
@@ -895,73 +871,66 @@ declare function collectStaleToolResultArchiveCandidates<Event extends FoldableE
  *
  * Not enough to reclaim by: it leaves out the archive of a withheld result, and of every link in a chain but the last.
  */
-declare function collectReachableArchiveArtifactIds<Event extends FoldableEvent>(events: readonly Event[]): Set<string>;
-
-/** The constants of the wire format. Rust holds them. */
-
+export declare function collectReachableArchiveArtifactIds<Event extends FoldableEvent>(
+  events: readonly Event[],
+): Set<string>;
 /** The `version` of every projection. */
-declare const DURABLE_TOOL_RESULT_PROJECTION_VERSION: 1;
+export declare const DURABLE_TOOL_RESULT_PROJECTION_VERSION: 1;
 /** The most UTF-8 bytes that a projection's JSON may have: 16 MiB. */
-declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_BYTES: number;
+export declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_BYTES: number;
 /** The most parts that a content projection may have: 64. */
-declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_PARTS: number;
+export declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_PARTS: number;
 /** How deep a value may lie in a json projection: 32. */
-declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_DEPTH: number;
+export declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_DEPTH: number;
 /** The most values that a json projection may hold, containers included: 20,000. */
-declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_NODES: number;
+export declare const DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_NODES: number;
 /** The one frozen projection that stands in for a result that cannot be shown safely. */
-declare const DURABLE_TOOL_RESULT_PROJECTION_FAILURE: Readonly<FailureProjection>;
+export declare const DURABLE_TOOL_RESULT_PROJECTION_FAILURE: Readonly<FailureProjection>;
 /** What the model reads in place of such a result. */
-declare const DURABLE_TOOL_RESULT_PROJECTION_FAILURE_MESSAGE: string;
+export declare const DURABLE_TOOL_RESULT_PROJECTION_FAILURE_MESSAGE: string;
 /** The `version` of every transition. */
-declare const MODEL_PROJECTION_TRANSITION_VERSION: 1;
+export declare const MODEL_PROJECTION_TRANSITION_VERSION: 1;
 /** The `type` of the run event that records a transition. */
-declare const MODEL_PROJECTION_TRANSITION_EVENT_TYPE: 'model_projection_transition_recorded';
+export declare const MODEL_PROJECTION_TRANSITION_EVENT_TYPE: 'model_projection_transition_recorded';
 /** The `kind` of every placeholder. */
-declare const ARCHIVED_TOOL_RESULT_PLACEHOLDER_KIND: 'maka.archived_tool_result';
+export declare const ARCHIVED_TOOL_RESULT_PLACEHOLDER_KIND: 'maka.archived_tool_result';
 /** The `rewriteVersion` of a placeholder that points at an artifact. */
-declare const ARCHIVED_TOOL_RESULT_REWRITE_VERSION: 1;
+export declare const ARCHIVED_TOOL_RESULT_REWRITE_VERSION: 1;
 /** Tells the model how to read an archived body. */
-declare const TOOL_RESULT_ARCHIVE_READ_INSTRUCTIONS: string;
-
-/** Canonical JSON, and the digest that is taken over it. */
-
+export declare const TOOL_RESULT_ARCHIVE_READ_INSTRUCTIONS: string;
 /**
  * `JSON.stringify` with sorted keys: array indexes first, by value, then the rest by UTF-16 code unit.
  *
  * @throws TypeError for anything that JSON would drop or change, and for nesting deeper than 512 levels.
  */
-declare function stableJsonStringify(value: unknown): string;
+export declare function stableJsonStringify(value: unknown): string;
 /**
  * The SHA-256 of a projection's canonical JSON, by which a transition names it. The projection is not validated.
  *
  * @throws TypeError if it has no canonical JSON, as when a key holds `undefined`.
  */
-declare function durableToolResultProjectionDigest(projection: DurableToolResultProjection): `sha256:${string}`;
-
-/** Making a projection of a new tool output. Whatever is refused becomes the failure projection. */
-
+export declare function durableToolResultProjectionDigest(projection: DurableToolResultProjection): `sha256:${string}`;
 /** The projection of an AI SDK tool output. It never throws, and shares no JSON value with `output`. */
-declare function encodeDurableToolResultOutput(
+export declare function encodeDurableToolResultOutput(
   output: ToolResultOutput,
   sessionId: string,
 ): DurableToolResultProjection;
 /** The projection of whatever a tool returned: text for a string, an image for a stored one, else JSON. It never throws. */
-declare function encodeDefaultDurableToolResultOutput(result: unknown, sessionId: string): DurableToolResultProjection;
+export declare function encodeDefaultDurableToolResultOutput(
+  result: unknown,
+  sessionId: string,
+): DurableToolResultProjection;
 /**
  * {@link encodeDurableToolResultOutput}, storing inline images of up to 5 MiB through `planner`: all of them or none.
  * It returns a promise only if there is an image to store.
  */
-declare function encodeDurableToolResultOutputWithArtifacts(
+export declare function encodeDurableToolResultOutputWithArtifacts(
   output: ToolResultOutput,
   sessionId: string,
   planner: ArtifactPlanner | undefined,
 ): DurableToolResultProjection | Promise<DurableToolResultProjection>;
-
-/** The fold: events and transitions in, what the model sees out. */
-
 /** What the model sees, and why. */
-interface EffectiveModelProjections<Event> {
+export interface EffectiveModelProjections<Event> {
   /** The events in order. One that no transition changes is the very object that was passed. */
   events: Event[];
   /** In event order, each chain from its root. */
@@ -977,47 +946,41 @@ interface EffectiveModelProjections<Event> {
  * @param unreadableTargets from the loader. These results are shown as the failure projection, since they may be archived.
  * @throws TypeError if a targeted projection or an applied replacement has no canonical JSON.
  */
-declare function reduceEffectiveModelProjections<Event extends FoldableEvent>(
+export declare function reduceEffectiveModelProjections<Event extends FoldableEvent>(
   events: readonly Event[],
   transitions: readonly ModelProjectionTransition[],
   unreadableTargets?: ReadonlySet<string>,
 ): EffectiveModelProjections<Event>;
-
-/** Reading a projection: from a tool result, and into the forms that models and archives take. */
-
 /**
  * Checks that `value` is a projection within the limits, and returns that very object.
  *
  * @throws TypeError naming the field that does not fit.
  */
-declare function decodeDurableToolResultProjection(value: unknown): DurableToolResultProjection;
+export declare function decodeDurableToolResultProjection(value: unknown): DurableToolResultProjection;
 /**
  * The projection that a tool result starts from: its own `modelProjection`, or one derived from `result` if it has none.
  * A malformed one gives the failure projection, and a result that the provider replays itself gives `undefined`.
  */
-declare function compatibilityToolResultProjection(
+export declare function compatibilityToolResultProjection(
   content: ToolResultContent,
   sessionId: string,
 ): DurableToolResultProjection | undefined;
 /** {@link compatibilityToolResultProjection} of an event; `undefined` unless it is a tool result. */
-declare function baseToolResultProjection<Event extends FoldableEvent>(
+export declare function baseToolResultProjection<Event extends FoldableEvent>(
   event: Event,
 ): DurableToolResultProjection | undefined;
 /** A projection as an AI SDK tool output. An image becomes a line of text that names it. */
-declare function durableProjectionToToolResultOutput(
+export declare function durableProjectionToToolResultOutput(
   projection: DurableToolResultProjection,
 ): ProjectedToolResultOutput;
 /** The body that is archived in a projection's place: the JSON of what the model saw, its keys unsorted. */
-declare function serializedToolResultProjection(projection: DurableToolResultProjection): string;
+export declare function serializedToolResultProjection(projection: DurableToolResultProjection): string;
 /** The id of each image in a projection, in order. */
-declare function projectionArtifactMedia(projection: DurableToolResultProjection): {
+export declare function projectionArtifactMedia(projection: DurableToolResultProjection): {
   label: string;
 }[];
-
-/** Building, checking and loading transitions. */
-
 /** The decision that a transition records. */
-interface ModelProjectionTransitionInput {
+export interface ModelProjectionTransitionInput {
   sessionId: string;
   target: ModelProjectionTransitionTarget;
   /** What the model sees now. */
@@ -1030,7 +993,7 @@ interface ModelProjectionTransitionInput {
   now: number;
 }
 /** A run event, as far as the loader reads it. */
-interface RunLedgerRow {
+export interface RunLedgerRow {
   type: string;
   data?: unknown;
 }
@@ -1039,22 +1002,27 @@ interface RunLedgerRow {
  *
  * @throws TypeError naming the field that does not fit.
  */
-declare function buildModelProjectionTransition(input: ModelProjectionTransitionInput): ModelProjectionTransition;
+export declare function buildModelProjectionTransition(
+  input: ModelProjectionTransitionInput,
+): ModelProjectionTransition;
 /** Whether `value` is a well-formed transition of this Session. Its id is not recomputed. */
-declare function isModelProjectionTransition(value: unknown, sessionId: string): value is ModelProjectionTransition;
+export declare function isModelProjectionTransition(
+  value: unknown,
+  sessionId: string,
+): value is ModelProjectionTransition;
 /**
  * Returns `value` itself if {@link isModelProjectionTransition} holds.
  *
  * @throws TypeError naming the field that does not fit.
  */
-declare function decodeModelProjectionTransition(value: unknown, sessionId: string): ModelProjectionTransition;
+export declare function decodeModelProjectionTransition(value: unknown, sessionId: string): ModelProjectionTransition;
 /** The transition that a run event records; `undefined` for another type of event or an unreadable one. */
-declare function decodeLedgerTransition<Row extends RunLedgerRow>(
+export declare function decodeLedgerTransition<Row extends RunLedgerRow>(
   row: Row,
   sessionId: string,
 ): ModelProjectionTransition | undefined;
 /** Reads these runs one after another and gathers their transitions, each id once. A failed read rejects. */
-declare function loadModelProjectionTransitionsFromRunLedger(
+export declare function loadModelProjectionTransitionsFromRunLedger(
   runStore: {
     readEvents(sessionId: string, runId: string): PromiseLike<Iterable<RunLedgerRow>> | Iterable<RunLedgerRow>;
   },
@@ -1065,7 +1033,7 @@ declare function loadModelProjectionTransitionsFromRunLedger(
  * The transition that continues a chain from this predecessor and digest, for this tool call.
  * Among rivals the smallest id wins, so every reader chooses the same one.
  */
-declare function nextInChain(
+export declare function nextInChain(
   transitions: Iterable<ModelProjectionTransition>,
   previousTransitionId: string | undefined,
   digest: string,
@@ -1074,7 +1042,6 @@ declare function nextInChain(
     name: string;
   },
 ): ModelProjectionTransition | undefined;
-
 /** Why a ledger call failed. Misuse is a `TypeError` or `RangeError` instead, and has no code. */
 type LedgerErrorCode =
   | 'LEDGER_BUSY'
@@ -1105,9 +1072,6 @@ interface HostErrors {
     cause: unknown,
   ) => Error;
 }
-
-/** Options that are read in JavaScript. Rust checks the rest. */
-
 interface OpenOptions {
   /** Whether to create a missing ledger. Its folder must exist. Default `true`. */
   create?: boolean;
@@ -1119,9 +1083,6 @@ interface OpenOptions {
   now?: () => number;
   errors?: HostErrors;
 }
-
-/** Archiving through a ledger: its own calls' options, and the services that Maka's writer and readers take. */
-
 interface DecisionOptions {
   /** The invocation that decides, and in which the transition is recorded. */
   runId: string;
@@ -1236,9 +1197,6 @@ interface ArchiveServices {
   readToolResultArchive<Input extends ArchiveReadInput>(input: Input): Promise<ArchiveReading>;
   readArchivedToolResultResource<Input extends ArchiveReadInput>(input: Input): Promise<ArchiveReading>;
 }
-
-/** Artifacts: payloads that a Session's records point at. */
-
 type ArtifactKind = 'file' | 'diff' | 'html' | 'image' | 'pdf';
 interface ArtifactInput {
   sessionId: string;
@@ -1275,9 +1233,6 @@ interface CreatedArtifact {
   /** No artifact had this id before. */
   publishedByThisCall: boolean;
 }
-
-/** Following a running Maka through its own read methods. */
-
 /** What a source lists for each invocation. */
 interface SourceInvocation {
   sessionId: string;
@@ -1300,7 +1255,6 @@ interface CatchUpSource {
     readEventLedgerRevision?(sessionId: string): Promise<string>;
   };
 }
-
 interface CopyOptions {
   /** The new Session: 1 to 128 of `A-Z a-z 0-9 _ -`. */
   sessionId: string;
@@ -1312,9 +1266,6 @@ interface Copied {
   /** From each copied event's id to that of its copy. */
   eventIds: Map<string, string>;
 }
-
-/** Assembles the effective history from the changes that Rust sends. */
-
 /** What the model sees of a Session. */
 interface EffectiveHistory<Event> {
   events: Event[];
@@ -1351,9 +1302,6 @@ interface LedgerView<Event> {
   /** Equals `readModelContext`. */
   modelContext(options?: ModelContextOptions): Promise<ModelContext<Event>>;
 }
-
-/** Beginning, ending and recovering invocations. */
-
 interface BeginInvocationOptions {
   sessionId: string;
   turnId: string;
@@ -1385,9 +1333,6 @@ interface RecoveredInvocation<Event extends RuntimeEventEnvelope> extends Invoca
   /** Whether this call ended it. */
   recovered: boolean;
 }
-
-/** Long work is a sequence of bounded calls, so that other calls and other processes get their turn. */
-
 interface Progress {
   /** In whatever the call counts: Sessions, rows or pages. */
   done: number;
@@ -1398,7 +1343,6 @@ interface LongCallOptions {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
-
 /** Something of Maka's that was not imported as it stands. */
 interface ImportProblem {
   /** A row that is not a valid record; one at odds with the ledger; an artifact's file; or damage that ends a Session early. */
@@ -1411,9 +1355,6 @@ interface ImportProblem {
   /** The artifact of that Session that keeps the row's text. */
   artifactId?: string;
 }
-
-/** Brings a Maka state directory into a ledger. A child process reads it, and this one never opens it. */
-
 /** What an import did. */
 interface Imported {
   /** In the source, whether or not they were new. */
@@ -1422,9 +1363,6 @@ interface Imported {
   events: number;
   problems: ImportProblem[];
 }
-
-/** Publishes a projection's images as artifacts, with receipts. */
-
 interface LedgerArtifactPlan extends ArtifactPlan {
   /** Stores the image, or finds it stored. Repeated calls share the first attempt. */
   persist(): Promise<void>;
@@ -1432,14 +1370,10 @@ interface LedgerArtifactPlan extends ArtifactPlan {
   retract(): Promise<void>;
 }
 type LedgerArtifactPlanner = (image: { bytes: Uint8Array; mediaType: string }) => LedgerArtifactPlan;
-
 interface Rebuilt {
   sessions: number;
   invocations: number;
 }
-
-/** Records on their way into the ledger in bulk, and whole Sessions on their way out. */
-
 /** The opening of a run that Maka began before openings were events. */
 interface LegacyOpening extends Omit<InvocationRecord, 'terminalEvent'> {
   /** The text of the run header that it was made from. */
@@ -1482,9 +1416,6 @@ interface RunSummary {
   runEvents: number;
   legacyOpening?: LegacyOpening;
 }
-
-/** The long calls that look after a whole ledger. */
-
 interface ReclaimOptions extends LongCallOptions {
   /** Counts what would go, and changes nothing. Default `false`. */
   dryRun?: boolean;
@@ -1545,14 +1476,13 @@ interface BackedUp {
   /** The size of the new file. */
   bytes: number;
 }
-
 /**
  * A SQLite file of agent Sessions, which answers what the model sees of each.
  *
  * Calls take effect in order, on their arguments as they were when the call was made. A write's promise resolves only
  * once it is durable. An unknown Session reads as an empty one.
  */
-declare class Ledger<
+export declare class Ledger<
   Event extends RuntimeEventEnvelope = RuntimeEvent,
   RunEvent extends AgentRunEvent = AgentRunEvent,
 > {
@@ -1751,11 +1681,8 @@ declare class Ledger<
   /** How much each Session holds, and how much room that takes. */
   stats(options?: LongCallOptions): Promise<Stats>;
 }
-
-/** Run headers, which Maka kept for each run before it had opening facts. */
-
 /** The second version of a header's `continuationSource`, which names the claim that it was made under. */
-interface LegacyClaimedContinuation extends InvocationBoundary {
+export interface LegacyClaimedContinuation extends InvocationBoundary {
   protocol: 'continuation_source_v2';
   claimId: string;
   boundaryDigest: string;
@@ -1763,7 +1690,7 @@ interface LegacyClaimedContinuation extends InvocationBoundary {
   replayManifestDigest: string;
 }
 /** A run's mutable summary in an older Maka database. */
-interface LegacyRunHeader extends InvocationLineage, Partial<InvocationConfiguration> {
+export interface LegacyRunHeader extends InvocationLineage, Partial<InvocationConfiguration> {
   runId: string;
   sessionId: string;
   turnId: string;
@@ -1797,201 +1724,108 @@ interface LegacyRunHeader extends InvocationLineage, Partial<InvocationConfigura
  *
  * @throws TypeError naming the first field that is wrong, missing or unknown
  */
-declare function decodePersistedLegacyRunHeader(value: unknown): LegacyRunHeader;
+export declare function decodePersistedLegacyRunHeader(value: unknown): LegacyRunHeader;
 /**
  * The opening fact that a decoded header implies. It is not validated: a header may hold empty ids that an opening may not.
  *
  * @throws TypeError if the header has an `agentGraphWakeId` for its root and no `agentGraphWakeAttemptId`
  */
-declare function invocationOpeningFromLegacyRunHeader(header: LegacyRunHeader): InvocationOpening;
-
+export declare function invocationOpeningFromLegacyRunHeader(header: LegacyRunHeader): InvocationOpening;
 export {
-  ARCHIVED_TOOL_RESULT_PLACEHOLDER_KIND,
-  ARCHIVED_TOOL_RESULT_REWRITE_VERSION,
-  DURABLE_TOOL_RESULT_PROJECTION_FAILURE,
-  DURABLE_TOOL_RESULT_PROJECTION_FAILURE_MESSAGE,
-  DURABLE_TOOL_RESULT_PROJECTION_MAX_BYTES,
-  DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_DEPTH,
-  DURABLE_TOOL_RESULT_PROJECTION_MAX_JSON_NODES,
-  DURABLE_TOOL_RESULT_PROJECTION_MAX_PARTS,
-  DURABLE_TOOL_RESULT_PROJECTION_VERSION,
-  HISTORY_COMPACT_SOURCE_POLICY_VERSION,
-  Ledger,
-  MODEL_PROJECTION_TRANSITION_EVENT_TYPE,
-  MODEL_PROJECTION_TRANSITION_VERSION,
-  TOOL_RESULT_ARCHIVE_READ_INSTRUCTIONS,
-  admitProviderReasoningReplayItems,
-  archiveToolResultAsTransition,
-  archivedToolResultProjection,
-  baseToolResultProjection,
-  buildArchivedToolResultPlaceholder,
-  buildInvocationOpenedEvent,
-  buildLedgerArchivedToolResultPlaceholder,
-  buildModelProjectionTransition,
-  buildSyntheticTerminalRuntimeEvent,
-  buildToolResultArchiveResourceRef,
-  canReplaceHistoryCompactCheckpoint,
-  canReplayHistoryCompactCheckpointForModel,
-  collectReachableArchiveArtifactIds,
-  collectStaleToolResultArchiveCandidates,
-  compatibilityToolResultProjection,
-  compatibleProviderReasoningReplayEventIds,
-  decodeAgentRunEvent,
-  decodeDurableToolResultProjection,
-  decodeLedgerTransition,
-  decodeModelProjectionTransition,
-  decodePersistedLegacyRunHeader,
-  decodeRuntimeInvocationOpened,
-  durableProjectionToToolResultOutput,
-  durableToolResultProjectionDigest,
-  encodeDefaultDurableToolResultOutput,
-  encodeDurableToolResultOutput,
-  encodeDurableToolResultOutputWithArtifacts,
-  historyCompactSourceDigest,
-  invocationOpeningFromLegacyRunHeader,
-  isArchivedToolResultPlaceholder,
-  isLedgerArchiveIdentity,
-  isModelProjectionTransition,
-  isSessionInlineInvocation,
-  isSupersededHistoryCompactCheckpoint,
-  isTerminalRuntimeEvent,
-  loadModelProjectionTransitionsFromRunLedger,
-  matchHistoryCompactCheckpointPrefix,
-  nextInChain,
-  parseToolResultArchiveResourceRef,
-  projectHistoryCompactCheckpointReplay,
-  projectionArtifactMedia,
-  reduceEffectiveModelProjections,
-  runtimeEventInvocationOpening,
-  runtimeInvocationOutcome,
-  runtimeInvocationsFromSessionEvents,
-  selectRecoveredCheckpoint,
+  type ActivePruneOptions,
+  type AgentRunEvent,
+  type ArchiveMatch,
+  type ArchiveOptions,
+  type ArchivePage,
+  type ArchiveReadInput,
+  type ArchiveReading,
+  type ArchiveServices,
+  type ArtifactInput,
+  type ArtifactKind,
+  type ArtifactPlan,
+  type ArtifactPlanner,
+  type ArtifactRecord,
+  type BackedUp,
+  type BeginInvocationOptions,
+  type CatchUpSource,
+  type Copied,
+  type CopyOptions,
+  type CreatedArtifact,
+  type DurableToolResultProjection,
+  type DurableToolResultProjectionPart,
+  type EffectiveHistory,
+  type EventFields,
+  type Explanation,
+  type FailureProjection,
+  type Finding,
+  type FoldableEvent,
+  type HistoryCompactBlockEvent,
+  type HistoryCompactCheckpoint,
+  type HistoryCompactCheckpointBase,
+  type HistoryCompactCoverage,
+  type HistoryCompactCursor,
+  type HistoryCompactPrefixMatch,
+  type HistoryCompactSource,
+  type HostErrors,
+  type ImportProblem,
+  type Imported,
+  type IngestRecords,
+  type Ingested,
+  type InvocationBackendKind,
+  type InvocationBoundary,
+  type InvocationConfiguration,
+  type InvocationCursor,
+  type InvocationHandle,
+  type InvocationLineage,
+  type InvocationOpening,
+  type InvocationOutcome,
+  type InvocationPage,
+  type InvocationRecord,
+  type InvocationRoot,
+  type InvocationRoute,
+  type InvocationSource,
+  type JsonValue,
+  type LedgerArtifactPlan,
+  type LedgerArtifactPlanner,
+  type LedgerError,
+  type LedgerErrorCode,
+  type LedgerView,
+  type LegacyOpening,
+  type LoadedTransitions,
+  type LongCallOptions,
+  type ModelContext,
+  type ModelContextOptions,
+  type ModelProjectionTransition,
+  type ModelProjectionTransitionTarget,
+  type OpenOptions,
+  type OpeningOf,
+  type OversizedPruneOptions,
+  type ProblemCode,
+  type Progress,
+  type ProjectedToolResultOutput,
+  type ProviderHistoryCompactCheckpoint,
+  type PruneOptions,
+  type Pruned,
+  type Rebuilt,
+  type ReclaimOptions,
+  type Reclaimed,
+  type RecoveredInvocation,
+  type RejectionReason,
+  type RunIdentity,
+  type RunSummary,
+  type RuntimeEvent,
+  type RuntimeEventEnvelope,
+  type RuntimeEventStatus,
+  type SessionRef,
+  type SessionStats,
+  type SessionSummary,
+  type StalePruneOptions,
+  type Stats,
+  type TextHistoryCompactCheckpoint,
+  type ToolResultContent,
+  type ToolResultOutput,
+  type ToolResultOutputItem,
+  type Verified,
+  type WarningCode,
   serializedToolResultProjection as serializeToolResultProjectionV1,
-  serializedToolResultProjection,
-  stableJsonStringify,
-  stableToolResultArchiveArtifactId,
-  validateHistoryCompactCheckpointShape,
-  withToolResultArchiveResourceRef,
-};
-export type {
-  ActivePruneOptions,
-  AgentRunEvent,
-  ArchiveMatch,
-  ArchiveOptions,
-  ArchivePage,
-  ArchiveReadInput,
-  ArchiveReading,
-  ArchiveServices,
-  ArchiveTransitionOutcome,
-  ArchiveTransitionRequest,
-  ArchiveTransitionServices,
-  ArchivedToolResultFacts,
-  ArchivedToolResultPlaceholder,
-  ArchivedToolResultReason,
-  ArtifactArchiveIdentity,
-  ArtifactArchivedToolResultPlaceholder,
-  ArtifactInput,
-  ArtifactKind,
-  ArtifactPlan,
-  ArtifactPlanner,
-  ArtifactRecord,
-  BackedUp,
-  BeginInvocationOptions,
-  CatchUpSource,
-  Copied,
-  CopyOptions,
-  CreatedArtifact,
-  DurableToolResultProjection,
-  DurableToolResultProjectionPart,
-  EffectiveHistory,
-  EffectiveModelProjections,
-  EventFields,
-  Explanation,
-  FailureProjection,
-  Finding,
-  FoldableEvent,
-  HistoryCompactBlockEvent,
-  HistoryCompactCheckpoint,
-  HistoryCompactCheckpointBase,
-  HistoryCompactCoverage,
-  HistoryCompactCursor,
-  HistoryCompactPrefixMatch,
-  HistoryCompactSource,
-  HostErrors,
-  ImportProblem,
-  Imported,
-  IngestRecords,
-  Ingested,
-  InvocationBackendKind,
-  InvocationBoundary,
-  InvocationConfiguration,
-  InvocationCursor,
-  InvocationHandle,
-  InvocationLineage,
-  InvocationOpenedEvent,
-  InvocationOpening,
-  InvocationOutcome,
-  InvocationPage,
-  InvocationRecord,
-  InvocationRoot,
-  InvocationRoute,
-  InvocationSource,
-  JsonValue,
-  LedgerArchiveIdentity,
-  LedgerArchivedToolResultPlaceholder,
-  LedgerArtifactPlan,
-  LedgerArtifactPlanner,
-  LedgerError,
-  LedgerErrorCode,
-  LedgerView,
-  LegacyClaimedContinuation,
-  LegacyOpening,
-  LegacyRunHeader,
-  LoadedTransitions,
-  LongCallOptions,
-  ModelContext,
-  ModelContextOptions,
-  ModelProjectionTransition,
-  ModelProjectionTransitionInput,
-  ModelProjectionTransitionTarget,
-  OpenOptions,
-  OpeningOf,
-  OversizedPruneOptions,
-  ProblemCode,
-  Progress,
-  ProjectedToolResultOutput,
-  ProviderHistoryCompactCheckpoint,
-  PruneOptions,
-  Pruned,
-  Rebuilt,
-  ReclaimOptions,
-  Reclaimed,
-  RecoveredInvocation,
-  RejectionReason,
-  RoutedInvocation,
-  RunIdentity,
-  RunLedgerRow,
-  RunSummary,
-  RuntimeEvent,
-  RuntimeEventEnvelope,
-  RuntimeEventStatus,
-  SessionRef,
-  SessionStats,
-  SessionSummary,
-  StalePruneOptions,
-  StaleToolResultArchiveCandidate,
-  StaleToolResultPrunePolicy,
-  Stats,
-  SyntheticTerminalEvent,
-  SyntheticTerminalInput,
-  TerminalDetails,
-  TextHistoryCompactCheckpoint,
-  ToolResultArchiveInput,
-  ToolResultArchivePlace,
-  ToolResultContent,
-  ToolResultOutput,
-  ToolResultOutputItem,
-  ToolResultSupersession,
-  Verified,
-  WarningCode,
 };

@@ -1,14 +1,13 @@
 // What every suite shares: paired timing, the factors that restate a ratio as one to Maka, and the table.
 import { randomInt } from 'node:crypto';
 
-/** Maka's time ÷ the baseline's, measured at 2,000 events on two AMD EPYC cores and repeatable to about 15%. */
+/**
+ * Maka's time ÷ the baseline's, measured on Node 24 at 2,000 events on two AMD EPYC cores, and repeatable to about 15%.
+ * None were measured on Node 26, where the baseline's `JSON.stringify` is much faster.
+ */
 export const MAKA_FACTORS = {
-  // Measured on Node 20 and 24. Node 22 takes the lower factors.
-  fold:
-    Number.parseInt(process.versions.node, 10) < 24
-      ? { text: 2.3, unicode: 1.8, json: 5.3, mixed: 3.2 }
-      : { text: 2.7, unicode: 1.9, json: 6.6, mixed: 3.6 },
-  // A whole-Session read and fold, measured on Node 24.
+  fold: { text: 2.7, unicode: 1.9, json: 6.6, mixed: 3.6 },
+  // A whole-Session read and fold.
   read: { text: 2.3, unicode: 1.9, json: 3.1, mixed: 2.6 },
 };
 

@@ -3,8 +3,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { generateText, stepCountIs, tool } from 'ai';
-import { MockLanguageModelV3 } from 'ai/test';
+import { generateText, isStepCount, tool } from 'ai';
+import { MockLanguageModelV4 } from 'ai/test';
 import { Ledger } from 'ledgerfold';
 import { openSession } from 'ledgerfold/ai-sdk';
 import { z } from 'zod';
@@ -24,7 +24,7 @@ async function ask(path, prompt) {
   console.log(`\n> ${prompt}`);
   const ledger = Ledger.open(path);
   const generate = openSession(ledger, 'build-42').wrap(generateText);
-  const { text } = await generate({ model, tools, prompt, stopWhen: stepCountIs(10) });
+  const { text } = await generate({ model, tools, prompt, stopWhen: isStepCount(10) });
   ledger.close();
   console.log(text);
 }
@@ -54,7 +54,7 @@ function scriptedModel() {
     return say(`You asked: ${prompt[0].content[0].text}`);
   }
 
-  return new MockLanguageModelV3({
+  return new MockLanguageModelV4({
     async doGenerate({ prompt }) {
       const part = replyTo(prompt);
       console.log(

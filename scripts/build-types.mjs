@@ -1,10 +1,9 @@
 // Bundles the declarations of lib/ into one checked-in file for each entry point.
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, resolve, sep } from 'node:path';
-import { rollup } from 'rollup';
-import { dts } from 'rollup-plugin-dts';
+import { rolldown } from 'rolldown';
+import { dts } from 'rolldown-plugin-dts';
 import { emit } from './generated.mjs';
 
 const STAGE = resolve('target/types');
@@ -12,8 +11,7 @@ const ENTRIES = { 'index.d.ts': STAGE, 'ai-sdk.d.ts': resolve(STAGE, 'ai-sdk') }
 const BANNER = '// Generated from lib/ by "npm run build:types".\n/// <reference lib="esnext.disposable" />\n';
 
 function tool(name, args, input) {
-  const program = createRequire(import.meta.url).resolve(name);
-  return execFileSync(process.execPath, [program, ...args], { input, encoding: 'utf8' });
+  return execFileSync(process.execPath, [resolve('node_modules', name), ...args], { input, encoding: 'utf8' });
 }
 
 /**
@@ -34,7 +32,12 @@ tool('typescript/bin/tsc', ['--declaration', '--emitDeclarationOnly', '--stripIn
 
 for (const [file, folder] of Object.entries(ENTRIES)) {
   const input = resolve(folder, 'index.d.ts');
-  const bundle = await rollup({ input, plugins: [confinedTo(folder), dts()], makeAbsoluteExternalsRelative: false });
+  const bundle = await rolldown({
+    input,
+    plugins: [confinedTo(folder), dts({ dtsOnly: true })],
+    makeAbsoluteExternalsRelative: false,
+    experimental: { attachDebugInfo: 'none' },
+  });
   const { output } = await bundle.generate({ format: 'es' });
   emit(file, tool('@biomejs/biome/bin/biome', ['format', `--stdin-file-path=${file}`], BANNER + output[0].code));
 }

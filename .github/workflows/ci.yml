@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - uses: dtolnay/rust-toolchain@stable
         with:
           components: clippy, rustfmt
@@ -40,7 +40,7 @@ jobs:
             container: quay.io/pypa/manylinux_2_28_aarch64
           - triple: linux-x64-musl
             runner: ubuntu-24.04
-            container: node:24-alpine
+            container: node:26-alpine
           - triple: darwin-x64
             runner: macos-15-intel
           - triple: darwin-arm64
@@ -58,7 +58,7 @@ jobs:
       - if: matrix.triple != 'linux-x64-musl'
         uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - uses: dtolnay/rust-toolchain@stable
       - run: npm ci
         env:
@@ -66,7 +66,7 @@ jobs:
       - run: npm test
       - if: matrix.triple != 'linux-x64-musl'
         shell: bash
-        run: for major in 20 22; do npm exec --yes --package="node@$major" -- vitest run; done
+        run: for version in 22.19 24; do npm exec --yes --package="node@$version" -- vitest run; done
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.triple }}
@@ -84,7 +84,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - name: The tag names the version
         run: test "$GITHUB_REF_NAME" = "v$(node -p "require('./package.json').version")"
       - uses: actions/download-artifact@v5

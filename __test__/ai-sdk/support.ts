@@ -8,9 +8,10 @@ async function load(version, name, providerName, mock) {
   return { version, name, ai, Mock: mocks[mock], createAnthropic: provider.createAnthropic };
 }
 
-const sdks = [await load(6, 'ai', '@ai-sdk/anthropic', 'MockLanguageModelV3')];
-if (Number.parseInt(process.versions.node, 10) >= 22)
-  sdks.push(await load(7, 'ai7', 'anthropic7', 'MockLanguageModelV4'));
+const sdks = [
+  await load(6, 'ai6', 'anthropic6', 'MockLanguageModelV3'),
+  await load(7, 'ai', '@ai-sdk/anthropic', 'MockLanguageModelV4'),
+];
 
 /** Declares the same tests for each SDK, with `generateText` and with `streamText`. */
 export function forEachWay(declare, functions = ['generateText', 'streamText']) {

@@ -17,7 +17,7 @@ test('a prompt and the ledger leave the same calls unanswered, whatever ids are 
       const [stepId, ids] = [`step${calls}`, Array.from({ length: 1 + below(5) }, () => pick(['a', 'b', 'c']))];
       for (const id of ids) await add(toolCall(id, `tool${calls++}`), 'assistant', stepId, 'tool-call');
       // The SDK takes a further step only when every call has its result.
-      for (const left = stepsLeft > 0 ? 0 : below(ids.length + 1); ids.length > left; ) {
+      for (const left = stepsLeft > 0 ? 0 : below(ids.length + 1); ids.length > left;) {
         await add(toolResult(ids.splice(below(ids.length), 1)[0], 'ok'), 'tool', stepId, 'tool-result');
       }
     }

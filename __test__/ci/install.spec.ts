@@ -18,7 +18,7 @@ describe.each(MANAGERS)('the tarball, installed by %s with scripts off', (manage
     project = withConsumers(installed(manager));
   });
 
-  describe.each(['20', '22.19', '24'])('on Node %s', (version) => {
+  describe.each(['22.19', '24', '26'])('on Node %s', (version) => {
     const node = (...args) =>
       run(project, 'npm', ['exec', '--yes', `--package=node@${version}`, '--', 'node', ...args]);
 

@@ -8,7 +8,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import ts from 'typescript';
+import { API, ModuleKind, type Program, ScriptTarget } from 'typescript/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { say } from '../ledger/support.js';
 import { MakaState } from '../maka/state.mjs';
@@ -63,9 +63,9 @@ const OPTIONS = {
   allowJs: true,
   checkJs: true,
   skipLibCheck: true,
-  target: ts.ScriptTarget.ES2023,
-  lib: ['lib.es2023.d.ts', 'lib.esnext.disposable.d.ts'],
-  module: ts.ModuleKind.NodeNext,
+  target: ScriptTarget.ES2024,
+  lib: ['lib.es2024.d.ts', 'lib.esnext.disposable.d.ts'],
+  module: ModuleKind.NodeNext,
   types: ['node'],
   typeRoots: [join(ROOT, 'node_modules/@types')],
   paths: { ledgerfold: [join(ROOT, 'lib/index.ts')], 'ledgerfold/*': [join(ROOT, 'lib/*/index.ts')] },
@@ -75,7 +75,8 @@ const scratch = mkdtempSync(join(tmpdir(), 'ledgerfold-snippets-'));
 const all = [...snippets, ...faulty];
 const folderOf = (snippet) => join(scratch, String(all.indexOf(snippet)));
 const pathOf = (snippet) => join(folderOf(snippet), snippet.file);
-let program: ts.Program;
+const compiler = new API();
+let program: Program;
 
 beforeAll(() => {
   const link = (target, name) => symlinkSync(target, join(scratch, 'node_modules', name), 'junction');
@@ -90,25 +91,26 @@ beforeAll(() => {
     state.close();
     writeFileSync(pathOf(snippet), snippet.source);
   }
-  program = ts.createProgram(all.map(pathOf), OPTIONS);
+  program = compiler.createProgram(all.map(pathOf), OPTIONS);
 }, 120_000);
 
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+afterAll(() => {
+  compiler.close();
+  rmSync(scratch, { recursive: true, force: true });
+});
 
 function check(snippet) {
-  const file = program.getSourceFile(pathOf(snippet));
+  const file = pathOf(snippet);
   const problems = [
     ...program.getSyntacticDiagnostics(file),
     ...(snippet.isFragment ? [] : program.getSemanticDiagnostics(file)),
   ];
-  expect(problems.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'))).toEqual([]);
+  expect(problems.map(({ text }) => text)).toEqual([]);
   if (snippet.isFragment) return;
 
-  const compilerOptions = { target: OPTIONS.target, module: ts.ModuleKind.ES2022 };
-  writeFileSync(join(folderOf(snippet), 'run.mjs'), ts.transpileModule(snippet.source, { compilerOptions }).outputText);
   const env = { ...process.env, FORCE_COLOR: '0' };
   const options = { cwd: folderOf(snippet), env, encoding: 'utf8', stdio: 'pipe', timeout: 60_000 };
-  const printed = execFileSync(process.execPath, ['run.mjs'], options);
+  const printed = execFileSync(process.execPath, [file], options);
   if (snippet.output !== undefined) expect(printed).toBe(snippet.output);
 }
 

@@ -43,7 +43,7 @@ async function requestFor(ledger) {
 
 async function readPages(ledger, ref, limit) {
   const pages = [];
-  for (let offset = 0; offset !== null; ) {
+  for (let offset = 0; offset !== null;) {
     const page = await ledger.readArchive('s', ref, { offset, limit });
     pages.push(page.text);
     offset = page.nextOffset;

@@ -1,8 +1,8 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { open, say, scratchFolder, scratchPath, toolResult } from '../ledger/support.js';
 import { archivalOf, eventOf, newState, openedOf, runOf, shownText } from './support.js';
@@ -74,19 +74,16 @@ describe('the source', () => {
     expect(readdirSync(folder)).toEqual(files);
   });
 
-  test.runIf(Number.parseInt(process.versions.node, 10) >= 22)(
-    'may be open in this process, and is read as of one moment',
-    async () => {
-      const folder = longState();
-      const maka = new (createRequire(import.meta.url)('node:sqlite').DatabaseSync)(join(folder, 'runtime.sqlite'));
-      onTestFinished(() => maka.close());
-      maka.exec("INSERT INTO session_metadata VALUES ('live', '')");
-      const onProgress = () => maka.exec('DELETE FROM runtime_events');
-      const imported = await open().importMaka(folder, { onProgress });
-      expect(imported).toEqual({ sessions: 2, events: RESULTS + 2, problems: [] });
-      expect(maka.prepare('PRAGMA integrity_check').get().integrity_check).toBe('ok');
-    },
-  );
+  test('may be open in this process, and is read as of one moment', async () => {
+    const folder = longState();
+    const maka = new DatabaseSync(join(folder, 'runtime.sqlite'));
+    onTestFinished(() => maka.close());
+    maka.exec("INSERT INTO session_metadata VALUES ('live', '')");
+    const onProgress = () => maka.exec('DELETE FROM runtime_events');
+    const imported = await open().importMaka(folder, { onProgress });
+    expect(imported).toEqual({ sessions: 2, events: RESULTS + 2, problems: [] });
+    expect(maka.prepare('PRAGMA integrity_check').get().integrity_check).toBe('ok');
+  });
 
   test("with a damaged page of run events gives none of that Session's events, and all of the next one's", async () => {
     const state = newState();

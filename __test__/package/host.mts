@@ -1,6 +1,6 @@
 // Compiled by types.spec.ts and never run: a host with an event type of its own, and no casts.
 
-import { generateText, stepCountIs, streamText, tool } from 'ai';
+import { generateText, isStepCount, streamText, tool } from 'ai';
 import {
   baseToolResultProjection,
   collectReachableArchiveArtifactIds,
@@ -70,7 +70,7 @@ reduceEffectiveModelProjections([{ tenant: 1 }], transitions);
 // The adapter keeps the SDK's own inference.
 const session = openSession(Ledger.open(':memory:'), 's', { prune: [{ mode: 'stale', minRecentTurnsFull: 2 }] });
 const tools = { count: tool({ inputSchema: z.object({ text: z.string() }), execute: ({ text }) => text.length }) };
-const generated = await session.wrap(generateText)({ model: 'any', tools, prompt: 'hi', stopWhen: stepCountIs(5) });
+const generated = await session.wrap(generateText)({ model: 'any', tools, prompt: 'hi', stopWhen: isStepCount(5) });
 const streamed = await session.wrap(streamText)({ model: 'any', tools, messages: [] });
 
 generated.staticToolResults[0].output satisfies number;

@@ -1,5 +1,5 @@
 // What the adapter adds to a step of a 2,000-event Session: beside the SDK alone on the very same prompts.
-import { generateText, jsonSchema, stepCountIs, streamText } from 'ai';
+import { generateText, isStepCount, jsonSchema, streamText } from 'ai';
 import { Ledger } from 'ledgerfold';
 import { openSession } from 'ledgerfold/ai-sdk';
 import { freshSeed, median } from '../measure.mjs';
@@ -26,7 +26,7 @@ async function play(call, steps, input, now = () => performance.now()) {
           ...(phase === 'delta' && { delta: text }),
         }));
   const model = {
-    specificationVersion: 'v3',
+    specificationVersion: 'v4',
     provider: 'bench',
     modelId: 'bench',
     supportedUrls: {},
@@ -36,7 +36,7 @@ async function play(call, steps, input, now = () => performance.now()) {
     }),
   };
   const tools = { run: { inputSchema: jsonSchema({}), execute: () => steps[calledAt.length - 1].output } };
-  await (await call({ model, tools, stopWhen: stepCountIs(steps.length), ...input })).text;
+  await (await call({ model, tools, stopWhen: isStepCount(steps.length), ...input })).text;
   return calledAt.slice(1).map((time, index) => time - calledAt[index]);
 }
 

@@ -66,7 +66,7 @@ async function* frames(output: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const length = Buffer.alloc(LENGTH_BYTES);
   let [target, filled] = [length, 0];
   for await (const chunk of output) {
-    for (let taken = 0; taken < chunk.length || filled === target.length; ) {
+    for (let taken = 0; taken < chunk.length || filled === target.length;) {
       const copied = chunk.copy(target, filled, taken);
       taken += copied;
       filled += copied;

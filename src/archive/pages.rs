@@ -67,7 +67,7 @@ impl Pages {
 
     /// The first matches of `query`, as it is or as JSON spells it.
     pub fn search(&self, query: Text<'_>, limit: usize) -> Vec<Match<'_>> {
-        let literal = Some(query.to_string_lossy()).filter(|_| !query.has_lone_surrogate());
+        let literal = (!query.has_lone_surrogate()).then(|| query.to_string_lossy());
         let mut spans = Vec::new();
         for needle in literal.as_deref().into_iter().chain([query.spelled()]) {
             let starts = memchr::memmem::find_iter(self.text.as_bytes(), needle).take(limit);
