@@ -32,13 +32,16 @@ const enum Tag {
   Attachment,
 }
 
-/** A container that is being filled. An array has no `keys`. */
-interface Open {
-  container: object;
+/** The container that is being filled at one depth. Making one of these for each would be most of a read's garbage. */
+class Open {
+  container: object = this;
+  /** An array has none. */
   keys: readonly string[] | undefined;
-  count: number;
-  filled: number;
-  outer: Open | undefined;
+  count = 0;
+  filled = 0;
+  inner: Open | undefined;
+
+  constructor(readonly outer: Open | undefined) {}
 }
 
 const CONSTANTS = [undefined, null, false, true];
@@ -65,6 +68,8 @@ export class ReplyReader {
   /** The shapes of the value being read, by its own numbering. */
   private readonly ownShapes: (readonly string[])[] = listOfAnything();
   private readonly slots: unknown[] = listOfAnything();
+  /** Stands outside every container. */
+  private readonly top = new Open(undefined);
   private tape = NO_BYTES;
   private ascii = '';
   private utf16 = '';
@@ -120,7 +125,7 @@ export class ReplyReader {
   private value(): unknown {
     const { tape, ascii, utf16, ownShapes, slots, frozen } = this;
     let { at, asciiAt, utf16At } = this;
-    let open: Open | undefined;
+    let open = this.top;
     for (;;) {
       const tag: Tag = tape[at++];
       let number = 0;
@@ -141,7 +146,12 @@ export class ReplyReader {
         const count = keys === undefined ? number : keys.length;
         const container = keys === undefined ? new Array<unknown>(count) : new (SIZED[count] ?? Object)();
         if (count > 0) {
-          open = { container, keys, count, filled: 0, outer: open };
+          open.inner ??= new Open(open);
+          open = open.inner;
+          open.container = container;
+          open.keys = keys;
+          open.count = count;
+          open.filled = 0;
           continue;
         }
         value = frozen ? Object.freeze(container) : container;
@@ -161,7 +171,7 @@ export class ReplyReader {
       }
 
       // The value takes its place, and so does each container that it completes.
-      for (; open !== undefined; open = open.outer) {
+      for (; open.outer !== undefined; open = open.outer) {
         const { container, keys } = open;
         const index = open.filled++;
         if (keys === undefined) (container as unknown[])[index] = value;
@@ -170,7 +180,7 @@ export class ReplyReader {
         if (index + 1 < open.count) break;
         value = frozen ? Object.freeze(container) : container;
       }
-      if (open !== undefined) continue;
+      if (open.outer !== undefined) continue;
       this.at = at;
       this.asciiAt = asciiAt;
       this.utf16At = utf16At;
