@@ -349,6 +349,11 @@ interface InvocationRecord<Event extends RuntimeEventEnvelope = RuntimeEvent> ex
 }
 /** How an invocation ended. */
 type InvocationOutcome = 'completed' | 'failed' | 'cancelled';
+/** The opening of a run that Maka began before openings were events. */
+interface LegacyOpening extends Omit<InvocationRecord, 'terminalEvent'> {
+  /** The text of the run header that it was made from. */
+  header?: string;
+}
 /** Why an invocation ended as it did. */
 export interface TerminalDetails {
   /** Only for `failed`, where it defaults to `unknown`. An empty one leaves the event without an error. */
@@ -481,6 +486,77 @@ export declare function admitProviderReasoningReplayItems<
  * @throws TypeError naming the first field that is wrong, missing or unknown
  */
 export declare function decodeAgentRunEvent(value: unknown): AgentRunEvent;
+/** Something of Maka's that was not imported as it stands. */
+interface ImportProblem {
+  /** A row that is not a valid record; one at odds with the ledger; an artifact's file; or damage that ends a Session early. */
+  code: 'unreadable_row' | 'conflict' | 'missing_payload' | 'unreadable_session';
+  sessionId: string;
+  runId?: string;
+  /** Of the event, run or artifact. */
+  id?: string;
+  message: string;
+  /** The artifact of that Session that keeps the row's text. */
+  artifactId?: string;
+}
+/** Why a ledger call failed. Misuse is a `TypeError` or `RangeError` instead, and has no code. */
+type LedgerErrorCode =
+  | 'LEDGER_BUSY'
+  | 'LEDGER_CLOSED'
+  | 'LEDGER_FOREIGN_FILE'
+  | 'LEDGER_NEWER_FORMAT'
+  | 'LEDGER_CORRUPT'
+  | 'LEDGER_IO'
+  | 'LEDGER_NOT_FOUND'
+  | 'LEDGER_CONFLICT'
+  | 'LEDGER_TOO_LARGE'
+  | 'LEDGER_RUN_SEALED'
+  | 'LEDGER_UNREADABLE_RECORD'
+  | 'LEDGER_INTERNAL'
+  | 'ENOENT';
+/** Branch on `code`, never on the wording. */
+interface LedgerError extends Error {
+  code: LedgerErrorCode;
+  /** With `LEDGER_RUN_SEALED`. */
+  runId?: string;
+}
+/** A host's own error classes, for hosts that test with `instanceof`. Their instances get a `code` too. */
+interface HostErrors {
+  RunSealedError?: new (runId: string) => Error;
+  /** Wraps `LEDGER_IO` from an append, whose write may or may not have landed. */
+  DurableStoreWriteError?: new (
+    message: string,
+    cause: unknown,
+  ) => Error;
+}
+interface OpenOptions {
+  /** Whether to create a missing ledger. Its folder must exist. Default `true`. */
+  create?: boolean;
+  /** Default `false`. A write then fails with `LEDGER_IO`. */
+  readOnly?: boolean;
+  /** How long a call waits for another connection's lock before `LEDGER_BUSY`. Default 5000. */
+  busyTimeoutMs?: number;
+  /** Gives every time that the ledger mints, in Unix milliseconds. Default `Date.now`. */
+  now?: () => number;
+  errors?: HostErrors;
+}
+interface Progress {
+  /** In whatever the call counts: Sessions, rows or pages. */
+  done: number;
+  total: number;
+}
+interface LongCallOptions {
+  /** Stops the call between two steps. It rejects with the signal's reason, and what it finished stays. */
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+/** What an import did. */
+interface Imported {
+  /** In the source, whether or not they were new. */
+  sessions: number;
+  /** Durable RuntimeEvents that were added. */
+  events: number;
+  problems: ImportProblem[];
+}
 /** Projections, transitions and the parts of an event that the fold reads. */
 /** A value that JSON carries unchanged. */
 type JsonValue =
@@ -1042,47 +1118,6 @@ export declare function nextInChain(
     name: string;
   },
 ): ModelProjectionTransition | undefined;
-/** Why a ledger call failed. Misuse is a `TypeError` or `RangeError` instead, and has no code. */
-type LedgerErrorCode =
-  | 'LEDGER_BUSY'
-  | 'LEDGER_CLOSED'
-  | 'LEDGER_FOREIGN_FILE'
-  | 'LEDGER_NEWER_FORMAT'
-  | 'LEDGER_CORRUPT'
-  | 'LEDGER_IO'
-  | 'LEDGER_NOT_FOUND'
-  | 'LEDGER_CONFLICT'
-  | 'LEDGER_TOO_LARGE'
-  | 'LEDGER_RUN_SEALED'
-  | 'LEDGER_UNREADABLE_RECORD'
-  | 'LEDGER_INTERNAL'
-  | 'ENOENT';
-/** Branch on `code`, never on the wording. */
-interface LedgerError extends Error {
-  code: LedgerErrorCode;
-  /** With `LEDGER_RUN_SEALED`. */
-  runId?: string;
-}
-/** A host's own error classes, for hosts that test with `instanceof`. Their instances get a `code` too. */
-interface HostErrors {
-  RunSealedError?: new (runId: string) => Error;
-  /** Wraps `LEDGER_IO` from an append, whose write may or may not have landed. */
-  DurableStoreWriteError?: new (
-    message: string,
-    cause: unknown,
-  ) => Error;
-}
-interface OpenOptions {
-  /** Whether to create a missing ledger. Its folder must exist. Default `true`. */
-  create?: boolean;
-  /** Default `false`. A write then fails with `LEDGER_IO`. */
-  readOnly?: boolean;
-  /** How long a call waits for another connection's lock before `LEDGER_BUSY`. Default 5000. */
-  busyTimeoutMs?: number;
-  /** Gives every time that the ledger mints, in Unix milliseconds. Default `Date.now`. */
-  now?: () => number;
-  errors?: HostErrors;
-}
 interface DecisionOptions {
   /** The invocation that decides, and in which the transition is recorded. */
   runId: string;
@@ -1333,36 +1368,6 @@ interface RecoveredInvocation<Event extends RuntimeEventEnvelope> extends Invoca
   /** Whether this call ended it. */
   recovered: boolean;
 }
-interface Progress {
-  /** In whatever the call counts: Sessions, rows or pages. */
-  done: number;
-  total: number;
-}
-interface LongCallOptions {
-  /** Stops the call between two steps. It rejects with the signal's reason, and what it finished stays. */
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
-}
-/** Something of Maka's that was not imported as it stands. */
-interface ImportProblem {
-  /** A row that is not a valid record; one at odds with the ledger; an artifact's file; or damage that ends a Session early. */
-  code: 'unreadable_row' | 'conflict' | 'missing_payload' | 'unreadable_session';
-  sessionId: string;
-  runId?: string;
-  /** Of the event, run or artifact. */
-  id?: string;
-  message: string;
-  /** The artifact of that Session that keeps the row's text. */
-  artifactId?: string;
-}
-/** What an import did. */
-interface Imported {
-  /** In the source, whether or not they were new. */
-  sessions: number;
-  /** Durable RuntimeEvents that were added. */
-  events: number;
-  problems: ImportProblem[];
-}
 interface LedgerArtifactPlan extends ArtifactPlan {
   /** Stores the image, or finds it stored. Repeated calls share the first attempt. */
   persist(): Promise<void>;
@@ -1373,11 +1378,6 @@ type LedgerArtifactPlanner = (image: { bytes: Uint8Array; mediaType: string }) =
 interface Rebuilt {
   sessions: number;
   invocations: number;
-}
-/** The opening of a run that Maka began before openings were events. */
-interface LegacyOpening extends Omit<InvocationRecord, 'terminalEvent'> {
-  /** The text of the run header that it was made from. */
-  header?: string;
 }
 interface IngestRecords<Event, RunEvent> {
   /** Each run's in order. A stream's snapshot follows the event that it is anchored on. */

@@ -1,6 +1,6 @@
 /** What the model sees of one Session, kept small and made into prompts. */
 
-import { hasCode } from '../ledger/errors.js';
+import { hasCode } from '../errors.js';
 import type { Ledger, LedgerView, ModelContextOptions, PruneOptions } from '../ledger/index.js';
 import { RESULT_TOKENS_DEFAULT } from '../projection/constants.js';
 import type { RuntimeEvent } from '../types.js';

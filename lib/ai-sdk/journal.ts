@@ -1,8 +1,8 @@
 /** A turn's writes. Once one has failed, the turn does nothing more. */
 
 import { randomUUID } from 'node:crypto';
+import { ledgerError } from '../errors.js';
 import { type InvocationOutcome, isSessionInlineInvocation, type TerminalDetails } from '../invocation/index.js';
-import { ledgerError } from '../ledger/errors.js';
 import type { InvocationHandle, Ledger } from '../ledger/index.js';
 import type { RuntimeEvent } from '../types.js';
 import type { Fields } from './events.js';

@@ -1,7 +1,7 @@
 /** Turns each stored event back into a part of a message, once. */
 
+import { hasCode } from '../errors.js';
 import { isRecord } from '../invocation/records.js';
-import { hasCode } from '../ledger/errors.js';
 import type { Ledger } from '../ledger/index.js';
 import {
   compatibilityToolResultProjection,

@@ -113,14 +113,8 @@ export class Recorder {
   private answerFor(call: ToolCall, { stepId, marks }: { stepId?: string; marks?: typeof NESTED }): Answer {
     const { history, journal } = this;
     const earlier = this.lastAnswerById.get(call.toolCallId);
-    let done: () => void;
-    if (!marks)
-      this.lastAnswerById.set(
-        call.toolCallId,
-        new Promise((resolve) => {
-          done = resolve;
-        }),
-      );
+    const { promise: recorded, resolve: done } = Promise.withResolvers<void>();
+    if (!marks) this.lastAnswerById.set(call.toolCallId, recorded);
     return (output) =>
       journal
         .require(async () => {
@@ -128,7 +122,7 @@ export class Recorder {
           if (!marks) await earlier;
           await this.append([{ ...eventOf('tool', content, stepId), ...marks }]);
         })
-        .finally(() => done?.());
+        .finally(done);
   }
 
   private replyEvent(part: Part, parts: Part[]): Fields {

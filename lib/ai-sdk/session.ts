@@ -36,9 +36,10 @@ export function openSession(ledger: Ledger, sessionId: string, options: SessionO
   checkSessionOptions(options);
   const history = new History(ledger, sessionId, options);
   return {
-    wrap(call: unknown) {
-      if (typeof call !== 'function') throw new TypeError('wrap takes generateText or streamText');
-      return (options) => runTurn(history, call as (options: CallOptions) => unknown, options as CallOptions) as never;
+    wrap(generate: unknown) {
+      if (typeof generate !== 'function') throw new TypeError('wrap takes generateText or streamText');
+      return (options) =>
+        runTurn(history, generate as (options: CallOptions) => unknown, options as CallOptions) as never;
     },
     async recover() {
       const open = await openTurns(ledger, sessionId);

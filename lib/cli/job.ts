@@ -1,9 +1,9 @@
 /** What a subcommand is, what it is given, and what it gives back. */
 
 import { resolve } from 'node:path';
+import { ledgerError } from '../errors.js';
 import type { InvocationRecord } from '../invocation/index.js';
 import type { Channel } from '../ledger/channel.js';
-import { ledgerError } from '../ledger/errors.js';
 import { Ledger, type LongCallOptions } from '../ledger/index.js';
 
 /** The command line is wrong, so nothing was done. */

@@ -92,3 +92,9 @@ export interface InvocationRecord<Event extends RuntimeEventEnvelope = RuntimeEv
 
 /** How an invocation ended. */
 export type InvocationOutcome = 'completed' | 'failed' | 'cancelled';
+
+/** The opening of a run that Maka began before openings were events. */
+export interface LegacyOpening extends Omit<InvocationRecord, 'terminalEvent'> {
+  /** The text of the run header that it was made from. */
+  header?: string;
+}

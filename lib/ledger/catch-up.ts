@@ -1,9 +1,9 @@
 /** Following a running Maka through its own read methods. */
 
 import { parseJson } from '../bridge/call.js';
+import { hasCode, ledgerError } from '../errors.js';
 import { stableJsonStringify } from '../projection/digest.js';
 import type { Channel } from './channel.js';
-import { hasCode, ledgerError } from './errors.js';
 import { type RunSummary, runEventText } from './records.js';
 
 /** What a source lists for each invocation. */

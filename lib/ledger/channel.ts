@@ -3,7 +3,7 @@
 import { type Chunk, type Message, type NativeLedger, native } from '../bridge/native.js';
 import { ReplyReader } from '../bridge/reply.js';
 import { withTape } from '../bridge/tape.js';
-import { asHostError, asTooLarge, fromNative, type HostErrors, ledgerError } from './errors.js';
+import { asHostError, asTooLarge, fromNative, type HostErrors, ledgerError } from '../errors.js';
 import { checkOpenOptions, type OpenOptions } from './options.js';
 
 /** The records that a call sent, and the value that it ended with. */

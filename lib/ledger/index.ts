@@ -1,3 +1,4 @@
+export type { HostErrors, LedgerError, LedgerErrorCode } from '../errors.js';
 export type {
   ActivePruneOptions,
   ArchiveMatch,
@@ -16,7 +17,6 @@ export type {
 export type { ArtifactInput, ArtifactKind, ArtifactRecord, CreatedArtifact } from './artifacts.js';
 export type { CatchUpSource } from './catch-up.js';
 export type { Copied, CopyOptions } from './copy.js';
-export type { HostErrors, LedgerError, LedgerErrorCode } from './errors.js';
 export type { EffectiveHistory, LedgerView, ModelContext, ModelContextOptions } from './history.js';
 export type {
   BeginInvocationOptions,
@@ -31,7 +31,7 @@ export type { LongCallOptions, Progress } from './long-call.js';
 export type { OpenOptions } from './options.js';
 export type { LedgerArtifactPlan, LedgerArtifactPlanner } from './planner.js';
 export type { Rebuilt } from './rebuild.js';
-export type { Ingested, IngestRecords, LegacyOpening, RunSummary, SessionSummary } from './records.js';
+export type { Ingested, IngestRecords, RunSummary, SessionSummary } from './records.js';
 export type {
   BackedUp,
   Finding,

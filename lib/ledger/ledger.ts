@@ -1,5 +1,4 @@
 import type { InvocationRecord, TextHistoryCompactCheckpoint } from '../invocation/index.js';
-import { type Imported, importMaka } from '../maka/import.js';
 import type { ArchiveTransitionOutcome, ArchiveTransitionServices, LoadedTransitions } from '../projection/index.js';
 import type { AgentRunEvent, RuntimeEvent, RuntimeEventEnvelope } from '../types.js';
 import * as archives from './archives.js';
@@ -8,6 +7,7 @@ import { type CatchUpSource, Follower } from './catch-up.js';
 import { Channel } from './channel.js';
 import { type Copied, type CopyOptions, copySession } from './copy.js';
 import * as history from './history.js';
+import { type Imported, importMaka } from './import-maka.js';
 import * as invocations from './invocations.js';
 import type { LongCallOptions } from './long-call.js';
 import type { OpenOptions } from './options.js';

@@ -1,7 +1,7 @@
 /** Options that are read in JavaScript. Rust checks the rest. */
 
+import type { HostErrors } from '../errors.js';
 import { isRecord } from '../invocation/records.js';
-import type { HostErrors } from './errors.js';
 
 export interface OpenOptions {
   /** Whether to create a missing ledger. Its folder must exist. Default `true`. */

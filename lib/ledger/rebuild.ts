@@ -1,5 +1,5 @@
+import { ledgerError } from '../errors.js';
 import type { Channel } from './channel.js';
-import { ledgerError } from './errors.js';
 import { betweenSteps, checkLongCall, type LongCallOptions } from './long-call.js';
 
 export interface Rebuilt {

@@ -1,18 +1,12 @@
 /** Records on their way into the ledger in bulk, and whole Sessions on their way out. */
 
 import { Bytes } from '../bridge/tape.js';
-import type { InvocationRecord } from '../invocation/index.js';
+import { asTooLarge } from '../errors.js';
+import type { LegacyOpening } from '../invocation/index.js';
 import { isRecord } from '../invocation/records.js';
 import type { AgentRunEvent, RuntimeEventEnvelope } from '../types.js';
 import type { ArtifactRecord } from './artifacts.js';
 import type { Channel } from './channel.js';
-import { asTooLarge } from './errors.js';
-
-/** The opening of a run that Maka began before openings were events. */
-export interface LegacyOpening extends Omit<InvocationRecord, 'terminalEvent'> {
-  /** The text of the run header that it was made from. */
-  header?: string;
-}
 
 export interface IngestRecords<Event, RunEvent> {
   /** Each run's in order. A stream's snapshot follows the event that it is anchored on. */

@@ -3,7 +3,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { native } from '../bridge/native.js';
-import { ledgerError } from '../ledger/errors.js';
+import { ledgerError } from '../errors.js';
 
 /** `src/node/maka.rs`. */
 interface NativeSource {

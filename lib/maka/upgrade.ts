@@ -2,8 +2,8 @@
 
 import { parseJson } from '../bridge/call.js';
 import { buildSyntheticTerminalRuntimeEvent } from '../invocation/ending.js';
+import type { LegacyOpening } from '../invocation/index.js';
 import { buildInvocationOpenedEvent, decodeRuntimeInvocationOpened } from '../invocation/opening.js';
-import type { LegacyOpening } from '../ledger/records.js';
 import { decodePersistedLegacyRunHeader, invocationOpeningFromLegacyRunHeader } from './legacy-header.js';
 
 /**

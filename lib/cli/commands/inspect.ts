@@ -1,7 +1,7 @@
 /** The commands that only look. */
 
+import { ledgerError } from '../../errors.js';
 import { isSessionInlineInvocation } from '../../invocation/index.js';
-import { ledgerError } from '../../ledger/errors.js';
 import type { Explanation, Ledger } from '../../ledger/index.js';
 import { parseToolResultArchiveResourceRef } from '../../projection/index.js';
 import type { RuntimeEvent } from '../../types.js';

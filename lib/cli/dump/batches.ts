@@ -1,6 +1,6 @@
 /** Stores the records of an export in large transactions, and finds the line of one that the ledger refuses. */
 
-import { isRefusal } from '../../ledger/errors.js';
+import { isRefusal } from '../../errors.js';
 import type { Ingested, IngestRecords, Ledger } from '../../ledger/index.js';
 import { ingest } from '../../ledger/records.js';
 import type { AgentRunEvent, RuntimeEvent } from '../../types.js';

@@ -1,6 +1,6 @@
 /** Writes Sessions as JSON Lines, holding only the runs that it is in the middle of. */
 
-import { hasCode, ledgerError } from '../../ledger/errors.js';
+import { hasCode, ledgerError } from '../../errors.js';
 import type { Ledger, Progress, RunSummary, SessionSummary } from '../../ledger/index.js';
 import type { AgentRunEvent, RuntimeEvent } from '../../types.js';
 import { channelOf } from '../job.js';

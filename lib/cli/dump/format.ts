@@ -2,7 +2,8 @@
 
 import { createHash } from 'node:crypto';
 import { call } from '../../bridge/call.js';
-import type { ArtifactRecord, LegacyOpening } from '../../ledger/index.js';
+import type { LegacyOpening } from '../../invocation/index.js';
+import type { ArtifactRecord } from '../../ledger/index.js';
 import { MODEL_PROJECTION_TRANSITION_EVENT_TYPE } from '../../projection/index.js';
 import type { AgentRunEvent, RuntimeEvent } from '../../types.js';
 

@@ -1,7 +1,7 @@
 /** What the report says of a Session. It holds ids, names and numbers, and no text of any message or result. */
 
+import { hasCode } from '../../errors.js';
 import type { InvocationRecord } from '../../invocation/index.js';
-import { hasCode } from '../../ledger/errors.js';
 import type { Explanation, Ledger } from '../../ledger/index.js';
 import type { ModelProjectionTransition } from '../../projection/index.js';
 import { eventIdOf } from '../../projection/target-key.js';

@@ -4,13 +4,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { Bytes } from '../bridge/tape.js';
-import type { Channel } from '../ledger/channel.js';
-import { hasCode, isRefusal, type LedgerErrorCode, ledgerError } from '../ledger/errors.js';
-import { betweenSteps, checkLongCall, type LongCallOptions } from '../ledger/long-call.js';
-import { checkPath } from '../ledger/options.js';
-import { type Message, type Part, receive } from './pipe.js';
-import { standIns } from './refused.js';
-import { type ImportProblem, type PackedRows, pack, type Row, unpack } from './rows.js';
+import { hasCode, isRefusal, type LedgerErrorCode, ledgerError } from '../errors.js';
+import { type Message, type Part, receive } from '../maka/pipe.js';
+import { standIns } from '../maka/refused.js';
+import { type ImportProblem, type PackedRows, pack, type Row, unpack } from '../maka/rows.js';
+import type { Channel } from './channel.js';
+import { betweenSteps, checkLongCall, type LongCallOptions } from './long-call.js';
+import { checkPath } from './options.js';
 
 /** What an import did. */
 export interface Imported {
@@ -44,7 +44,7 @@ export async function importMaka(channel: Channel, stateDir: string, options: Lo
 
 /** However the caller leaves the loop, the child has ended by then. */
 async function* readInChild(stateDir: string, signal?: AbortSignal): AsyncGenerator<Message> {
-  const child = spawn(process.execPath, [join(__dirname, 'child.js'), stateDir], {
+  const child = spawn(process.execPath, [join(__dirname, '../maka/child.js'), stateDir], {
     // The host's own options could load its code into the child, or make it wait for a debugger.
     env: { ...process.env, NODE_OPTIONS: '--max-semi-space-size=1', ELECTRON_RUN_AS_NODE: '1' },
     stdio: ['ignore', 'pipe', 'pipe'],
