@@ -21,7 +21,7 @@ const LINGER: Duration = Duration::from_micros(100);
 const GATHERING_MIN: Duration = Duration::from_micros(500);
 /// More writes in one commit than an agent's step makes.
 const BUSY_WRITES: usize = 8;
-const PARTS_AHEAD_MAX: usize = 48;
+const PARTS_AHEAD_MAX: usize = 24;
 /// Long enough to sit out a garbage collection.
 const READER_WAIT: Duration = Duration::from_millis(50);
 
