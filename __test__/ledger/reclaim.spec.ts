@@ -300,7 +300,10 @@ describe('damage', () => {
 
   test.each([
     ['a damaged event', (path) => flipAt(path, 'event-mark')],
-    ['a lost event', (path) => tamper(path, 'DELETE FROM events WHERE ordinal = 4')],
+    [
+      'a lost event',
+      (path) => tamper(path, 'DELETE FROM events WHERE position = (SELECT position FROM events LIMIT 1 OFFSET 3)'),
+    ],
     ['a lost run', (path) => tamper(path, 'DELETE FROM runs')],
   ])('%s keeps every body, until its Session is purged', async (_, damage) => {
     const path = await withGarbage();

@@ -7,6 +7,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::json::Text;
 use crate::store::file::{Checksum, Columns, Database, Tally};
+use crate::wire::varint;
 
 #[derive(Clone, Copy)]
 pub struct EventRow<'r> {
@@ -34,37 +35,41 @@ impl<'r> EventRow<'r> {
     }
 
     pub fn insert(&self, database: &Database) -> Result<()> {
-        let columns = params![
-            self.position.0,
-            self.id.spelled(),
-            self.ordinal,
-            self.ts,
-            self.summary.traits.bits(),
-            self.summary.tokens,
-            self.stream,
-            self.checksum(),
-            self.digest_bytes(),
-            self.stored.bodies,
-            self.stored.value,
-            id_hash(self.id),
-        ];
-        database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", columns).map(drop)
+        let mut record = Vec::with_capacity(self.stored.value.len() + 100);
+        record.extend(self.ts.to_le_bytes());
+        for number in [self.ordinal as usize, self.summary.traits.bits().into(), self.summary.tokens as usize] {
+            varint::push(&mut record, number);
+        }
+        varint::push_bytes(&mut record, self.digest_bytes());
+        varint::push_bytes(&mut record, self.stored.bodies);
+        record.extend_from_slice(self.stored.value);
+        let columns =
+            params![self.position.0, self.id.spelled(), self.stream, self.checksum(), record, id_hash(self.id)];
+        database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", columns).map(drop)
     }
 
     /// A row of `SELECT *`, and its checksum.
     pub fn read(row: &'r Row<'_>, run: &Run) -> Result<(Self, i64)> {
-        let event = Self {
-            position: Position(row.int(0)?),
-            id: row.text(1)?,
-            ordinal: row.int(2)?,
-            ts: row.real(3)?,
-            summary: Summary { traits: Traits::from_bits_retain(row.int(4)? as u16), tokens: row.int(5)? as u32 },
-            stream: row.int(6)?,
-            base_digest: row.blob(8)?.try_into().ok().map(Digest),
-            stored: Stored { bodies: row.blob(9)?, value: row.blob(10)? },
-        };
-        let checksum = event.checksum();
-        if checksum == row.int(7)? { Ok((event, checksum)) } else { Err(run.damage(&format!("event {}", event.id))) }
+        let (id, checksum) = (row.text(1)?, row.int(3)?);
+        let event = Self::from_record(Position(row.int(0)?), id, row.int(2)?, row.blob(4)?);
+        let whole = event.filter(|event| event.checksum() == checksum);
+        Ok((whole.ok_or_else(|| run.damage(&format!("event {id}")))?, checksum))
+    }
+
+    fn from_record(position: Position, id: Text<'r>, stream: i64, record: &'r [u8]) -> Option<Self> {
+        let (ts, mut rest) = record.split_first_chunk()?;
+        let [ordinal, traits, tokens] = [varint::take(&mut rest)?, varint::take(&mut rest)?, varint::take(&mut rest)?];
+        let (digest, bodies) = (varint::take_bytes(&mut rest)?, varint::take_bytes(&mut rest)?);
+        Some(Self {
+            position,
+            id,
+            ordinal: ordinal as i64,
+            ts: f64::from_le_bytes(*ts),
+            summary: Summary { traits: Traits::from_bits_retain(traits as u16), tokens: tokens as u32 },
+            stream,
+            base_digest: digest.try_into().ok().map(Digest),
+            stored: Stored { bodies, value: rest },
+        })
     }
 }
 

@@ -42,18 +42,18 @@ CREATE TABLE runs (
   UNIQUE (session, id)
 ) STRICT;
 
+-- Fetching a column costs a read as much as what is in it, so all that no query selects by is in `record`:
+--   its time, as a little-endian double;
+--   as varints: its ordinal in its Session, the flags that were read off it when it was stored, and its tokens;
+--   after its length: the SHA-256 of its base projection, or nothing;
+--   after their length: the keys of the bodies that fill the slots of its outline;
+--   its outline, packed and compressed.
 CREATE TABLE events (
   position INTEGER PRIMARY KEY,          -- in its run
   id TEXT NOT NULL,                      -- unique in the file
-  ordinal INTEGER NOT NULL,              -- in its Session
-  ts REAL NOT NULL,
-  traits INTEGER NOT NULL,               -- flags read off the event when it was stored
-  tokens INTEGER NOT NULL,
   stream INTEGER NOT NULL,               -- the stream that it completes, or 0
   checksum INTEGER NOT NULL,
-  digest BLOB NOT NULL,                  -- SHA-256 of its base projection, or empty
-  bodies BLOB NOT NULL,                  -- keys of the bodies that fill the slots of `value`
-  value BLOB NOT NULL,                   -- its outline, packed and compressed
+  record BLOB NOT NULL,
   id_hash INTEGER NOT NULL               -- the low 32 bits of the id's XXH3, signed
 ) STRICT;
 -- Ids arrive in no order, so a commit rewrites a page of this for each. Short keys make for few pages.
@@ -64,7 +64,7 @@ CREATE TABLE run_events (
   kind INTEGER NOT NULL,                 -- 1 transition, 2 checkpoint, 3 run composition, 0 any other
   content_hash INTEGER NOT NULL,         -- equal for equal records, since their ids may repeat
   checksum INTEGER NOT NULL,
-  bodies BLOB NOT NULL,                  -- these two as in events
+  bodies BLOB NOT NULL,                  -- these two as at the end of an event's record
   value BLOB NOT NULL
 ) STRICT;
 
