@@ -32,8 +32,10 @@ describe.each(MANAGERS)('the tarball, installed by %s with scripts off', (manage
     });
 
     test.each(['forks', 'threads'])("works under Vitest's %s", (pool) => {
-      const args = ['run', 'consumer/under-vitest', `--pool=${pool}`, '--reporter=json'];
-      expect(JSON.parse(node('node_modules/vitest/vitest.mjs', ...args)).numPassedTests).toBe(1);
+      const report = join(project, `report-${version}-${pool}.json`);
+      const args = ['run', 'consumer/under-vitest', `--pool=${pool}`, '--reporter=json', `--outputFile=${report}`];
+      node('node_modules/vitest/vitest.mjs', ...args);
+      expect(JSON.parse(readFileSync(report, 'utf8')).numPassedTests).toBe(1);
     });
 
     test('works in four worker threads at once while a fifth is terminated', () => {

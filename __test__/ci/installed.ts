@@ -8,7 +8,7 @@ export const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf
 const lock = JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8'));
 
 export const MANAGERS = ['npm', 'pnpm'];
-const INSTALL = { npm: ['install'], pnpm: ['exec', '--yes', '--package=pnpm@10', '--', 'pnpm', 'add'] };
+const INSTALL = { npm: ['install'], pnpm: ['exec', '--yes', '--package=pnpm@12', '--', 'pnpm', 'add'] };
 
 /** What the examples and the consumers' own tests import, at the versions that this checkout locks. */
 const COMPANIONS = ['ai', 'zod', 'vitest', '@types/node'].map(
