@@ -42,7 +42,7 @@ CREATE TABLE runs (
   UNIQUE (session, id)
 ) STRICT;
 
--- Fetching a column costs a read as much as what is in it, so all that no query selects by is in `record`:
+-- Fetching a column costs a read as much as what is in it, so the rest of an event is in `record`:
 --   its time, as a little-endian double;
 --   as varints: its ordinal in its Session, the flags that were read off it when it was stored, and its tokens;
 --   after its length: the SHA-256 of its base projection, or nothing;
